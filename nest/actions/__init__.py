@@ -1,0 +1,1 @@
+"""Each change to an org: lock, check, append, ring."""

@@ -1,0 +1,1 @@
+"""Events, state and rules. Pure: no I/O and no clock."""

@@ -1,0 +1,1 @@
+"""The one process that acts on the world and watches the clock."""

@@ -1,0 +1,1 @@
+"""Where an org lives on disk."""

@@ -1,0 +1,1 @@
+"""State as text, JSON and HTML."""

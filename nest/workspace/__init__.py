@@ -1,0 +1,1 @@
+"""Git and the commands that run on a member's files."""
