@@ -1,0 +1,21 @@
+import os
+
+import pytest
+
+INHERITED = ("ANTHROPIC", "CLAUDE", "CODEX", "GIT_", "NEST", "OPENAI", "XDG_")
+
+
+@pytest.fixture(autouse=True)
+def away_from_the_user(monkeypatch, tmp_path_factory):
+    """No test sees the real home, git settings or checkout, or the session that runs the suite."""
+    scratch = tmp_path_factory.mktemp("user")
+    (scratch / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+    )
+    for name in [name for name in os.environ if name.startswith(INHERITED)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(scratch))
+    monkeypatch.setenv("USERPROFILE", str(scratch))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
+    monkeypatch.chdir(scratch)
