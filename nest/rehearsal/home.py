@@ -82,19 +82,21 @@ class Home:
         check: bool = True,
         timeout: float = PATIENCE,
     ) -> subprocess.CompletedProcess[str]:
-        done = subprocess.run(
-            command,
-            input=stdin,
-            env={**self.env, **(env or {})},
-            cwd=cwd or self.repo,
-            timeout=timeout,
-            capture_output=True,
-            encoding="utf-8",
-            check=False,
-        )
+        words = " ".join(map(str, command)).replace(" ".join(NEST), "nest")[:200]
+        try:
+            done = subprocess.run(
+                command,
+                input=stdin,
+                env={**self.env, **(env or {})},
+                cwd=cwd or self.repo,
+                timeout=timeout,
+                capture_output=True,
+                encoding="utf-8",
+            )
+        except subprocess.TimeoutExpired:
+            raise self._failure(f"`{words}` did not end within {timeout:g} s") from None
         if check and done.returncode:
-            words = " ".join(map(str, command)).replace(" ".join(NEST), "nest")
-            raise self._failure(f"`{words:.200}` exited {done.returncode}: {done.stderr or done.stdout}")
+            raise self._failure(f"`{words}` exited {done.returncode}: {done.stderr or done.stdout}")
         return done
 
     def claude(self, *arguments: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
@@ -155,7 +157,7 @@ class Home:
         return "\n".join(f"--- {title}\n{text}" for title, text in parts)
 
     def _failure(self, summary: str) -> RehearsalFailed:
-        return RehearsalFailed(summary.strip(), self.diagnostics())
+        return RehearsalFailed(" ".join(summary.split()), self.diagnostics())
 
     def _environment(self) -> dict[str, str]:
         return {

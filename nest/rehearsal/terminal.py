@@ -78,7 +78,8 @@ class Terminal:
 
     def close(self) -> None:
         self.process.kill()
-        self.wait()
+        self.process.wait()
+        self._reader.join(1)
         os.close(self._fd)
 
     def _read(self) -> None:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sys
 import threading
 
@@ -137,3 +138,21 @@ def test_a_wait_that_fails_shows_requests_logs_and_screens(home):
         home.sent("bob", "news", timeout=0)
     for evidence in ("turn of ann", "the steward's last words", "on the screen"):
         assert evidence in failure.value.details
+
+
+def test_a_script_that_raises_fails_the_wait_at_once(claude):
+    with Home(claude) as home, pytest.raises(RehearsalFailed, match="a script raised") as failure:
+        home.api.script(None, lambda request: request.results[0])
+        home.interactive().type("hello")
+        home.sent("nobody")
+    assert "IndexError" in failure.value.details
+
+
+def test_the_screen_stays_true_while_a_named_session_scrolls(home):
+    turns = [[f"turn {turn} item {item}" for item in range(30)] for turn in range(5)]
+    home.api.script(None, *("\n".join(f"- {line}" for line in lines) for lines in turns))
+    terminal = home.interactive("--name", "ann")
+    for lines in turns:
+        terminal.type("go on")
+        terminal.wait_for("".join(f"- {line}" for line in lines))
+    assert re.findall(r"turn \d item \d+", terminal.screen())[-60:] == turns[3] + turns[4]
