@@ -1,0 +1,77 @@
+"""Run a project's own commands: set-up, gates and tests."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Mapping
+from typing import IO, NamedTuple
+
+from nest.workspace.git import environment
+
+KEPT_BYTES = 64_000
+TIMED_OUT = 124
+NOT_STARTED = 127
+_GRACE_SECONDS = 1
+
+
+class Result(NamedTuple):
+    code: int
+    output: str
+
+
+def run(
+    command: str | list[str], cwd: str, timeout: float, stdin: str = "", env: Mapping[str, str] | None = None
+) -> Result:
+    """Run a command, through the shell if it is a string. `env`, if given, is its whole environment."""
+    with tempfile.TemporaryFile() as source:  # A pipe would block on a command that does not read.
+        source.write(stdin.encode(errors="replace"))
+        source.seek(0)
+        try:
+            process = subprocess.Popen(
+                command,
+                shell=isinstance(command, str),
+                cwd=cwd,
+                env=environment() if env is None else env,
+                stdin=source,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                bufsize=0,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            return Result(NOT_STARTED, f"nest: could not start the command: {error}\n")
+    tail = bytearray()
+    reader = threading.Thread(target=_keep_tail, args=(process.stdout, tail), daemon=True)
+    reader.start()
+    try:
+        code, note = process.wait(timeout), ""
+    except subprocess.TimeoutExpired:
+        code, note = TIMED_OUT, f"\nnest: timed out after {timeout:g} s, and was stopped\n"
+    finally:
+        if process.returncode is None:
+            _end_group(process)
+    reader.join(_GRACE_SECONDS)  # A daemon that the command started may hold the pipe for ever.
+    return Result(code, tail[-KEPT_BYTES:].decode(errors="replace") + note)
+
+
+def _keep_tail(pipe: IO[bytes], tail: bytearray) -> None:
+    with pipe:
+        while chunk := pipe.read(KEPT_BYTES):
+            tail += chunk
+            del tail[:-KEPT_BYTES]
+
+
+def _end_group(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    else:
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, number)
+                process.wait(_GRACE_SECONDS)

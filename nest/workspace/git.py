@@ -1,0 +1,162 @@
+"""Run git, ask it simple questions, and commit a member's work."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+
+from nest.errors import Refused
+
+TREES = os.path.join(".nest", "worktrees")
+
+# Any other GIT_ variable may point at the repository of whoever started this process.
+_INHERITED = re.compile(
+    r"(?!GIT_)|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_)|(AUTHOR|COMMITTER)_(NAME|EMAIL)"
+    r"|EXEC_PATH|SSH|SSL_|LFS_)"
+)
+_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": ":", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=",
+    "commit.gpgSign=false",
+    "log.showSignature=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "merge.autoStash=false",
+    "rebase.autoStash=false",
+    "rebase.autoSquash=false",
+    "rebase.updateRefs=false",
+    "rerere.enabled=false",
+    "submodule.recurse=false",
+)
+_OPERATIONS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
+SEQUENCES = ("rebase-merge", "rebase-apply", "sequencer")
+
+
+def environment() -> dict[str, str]:
+    """This process's variables, without those that would send git to another repository."""
+    return {name: value for name, value in os.environ.items() if _INHERITED.match(name)}
+
+
+def attempt(cwd: str, *args: str, stdin: str = "", index: str = "") -> tuple[int, str, str]:
+    """Git's exit code, output and errors, for calls where failure is an answer."""
+    env = {**environment(), **_UNATTENDED}
+    if index:
+        env["GIT_INDEX_FILE"] = index
+    root, inside, _ = os.path.abspath(cwd).rpartition(os.sep + TREES + os.sep)
+    if inside:  # In a tree that has lost its .git file, git would walk up to the user's checkout.
+        env["GIT_CEILING_DIRECTORIES"] = root + os.sep + TREES
+    command = ["git", "-C", cwd, *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
+    try:
+        # In a session of its own, git has no terminal to prompt on and outlives a kill of nest's group.
+        done = subprocess.run(
+            command, input=os.fsencode(stdin), capture_output=True, env=env, start_new_session=True
+        )
+    except OSError as error:
+        raise Refused(f"cannot run git ({error.strerror}); install git and put it on PATH") from error
+    return done.returncode, os.fsdecode(done.stdout).removesuffix("\n"), os.fsdecode(done.stderr)
+
+
+def failure(cwd: str, said: str) -> Refused:
+    return Refused(f"git failed in {cwd}: {' '.join(said.split())[-400:]}; put that right and try again")
+
+
+def git(cwd: str, *args: str, stdin: str = "", index: str = "") -> str:
+    """Git's output, less the final newline."""
+    code, output, errors = attempt(cwd, *args, stdin=stdin, index=index)
+    if code:
+        raise failure(cwd, errors or output)
+    return output
+
+
+def names(output: str) -> list[str]:
+    """The entries that a `-z` option printed."""
+    return [name for name in output.split("\0") if name]
+
+
+def resolve(cwd: str, rev: str = "HEAD") -> str:
+    """The id of a commit, or "" if there is none. A branch wins over a tag of the same name."""
+    _, found, warning = attempt(cwd, "rev-parse", "--verify", "--end-of-options", rev + "^{commit}")
+    return (resolve(cwd, "refs/heads/" + rev) or found) if "is ambiguous." in warning else found
+
+
+def require(cwd: str, rev: str) -> str:
+    commit = resolve(cwd, rev)
+    if not commit:
+        raise Refused(f"there is no commit {rev!r} in {cwd}; name a branch or commit that exists")
+    return commit
+
+
+def branch(cwd: str) -> str:
+    return attempt(cwd, "symbolic-ref", "--quiet", "HEAD")[1].removeprefix("refs/heads/")
+
+
+def contains(cwd: str, tip: str, commit: str) -> bool:
+    """Whether `commit` is `tip` or one of its ancestors; False if either does not exist."""
+    return attempt(cwd, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)[0] == 0
+
+
+def uncommitted(cwd: str) -> list[str]:
+    entries = names(git(cwd, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"))
+    return sorted({entry[3:] for entry in entries})
+
+
+def differs(cwd: str, base: str) -> bool:
+    head = resolve(cwd)
+    return bool(uncommitted(cwd) or (head and not contains(cwd, base, head)))
+
+
+def conflicts(cwd: str, option: str = "--unmerged") -> list[str]:
+    entries = names(git(cwd, "ls-files", "-z", "--full-name", option, ":/"))
+    return sorted({entry.partition("\t")[2] for entry in entries})
+
+
+def git_dir(cwd: str) -> str:
+    return git(cwd, "rev-parse", "--absolute-git-dir")
+
+
+def common_dir(cwd: str) -> str:
+    return os.path.join(cwd, git(cwd, "rev-parse", "--git-common-dir"))
+
+
+def operations(cwd: str) -> set[str]:
+    """Git's own names for the merges, rebases and the like that are under way."""
+    return set(os.listdir(git_dir(cwd))).intersection(_OPERATIONS + SEQUENCES)
+
+
+def identity(cwd: str) -> tuple[str, ...]:
+    """Options that let git make a commit where the user has set no name."""
+    known = attempt(cwd, "var", "GIT_COMMITTER_IDENT")[0] == 0
+    return () if known else ("-c", "user.name=nest", "-c", "user.email=nest@localhost")
+
+
+def commit_tree(cwd: str, tree: str, parents: list[str], message: str) -> str:
+    options = (word for parent in parents for word in ("-p", parent))
+    return git(cwd, *identity(cwd), "commit-tree", tree, *options, stdin=message.replace("\0", ""))
+
+
+def commit_all(cwd: str, message: str) -> str:
+    """Commit everything that is not ignored, and return HEAD."""
+    under_way, changed = operations(cwd), uncommitted(cwd)
+    if under_way.intersection(SEQUENCES):
+        raise Refused(f"a rebase or cherry-pick is unfinished in {cwd}; continue or abort it first")
+    if changed or "MERGE_HEAD" in under_way:
+        # `git add` moves a conflict to the resolve-undo list, whether or not it was resolved.
+        suspects = set(conflicts(cwd) + conflicts(cwd, "--resolve-undo")).intersection(changed)
+        marked = [path for path in sorted(suspects) if _has_markers(cwd, path)]
+        if marked:
+            raise Refused(f"conflict markers remain in {', '.join(map(repr, marked))}; resolve them first")
+        git(cwd, "add", "--all")
+        if "MERGE_HEAD" in under_way or attempt(cwd, "diff", "--cached", "--quiet")[0]:
+            options = ("--quiet", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
+            git(cwd, *identity(cwd), "commit", *options, stdin=message.replace("\0", ""))
+    return resolve(cwd)
+
+
+def _has_markers(cwd: str, path: str) -> bool:
+    """Whether the file has a marker line that neither side of the merge had as its own text."""
+    found = attempt(cwd, "grep", "-ahE", "--no-color", "--no-line-number", "--no-column",
+                    "^(<{7,}|>{7,}) ", "--", f":(top,literal){path}")[1]  # fmt: skip
+    sides = (attempt(cwd, "cat-file", "blob", f"{side}:{path}")[1] for side in ("HEAD", "MERGE_HEAD"))
+    return bool(set(found.splitlines()).difference(*(text.splitlines() for text in sides)))
