@@ -1,0 +1,227 @@
+import json
+import os
+import shlex
+import shutil
+import socket
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from nest.errors import Refused
+from nest.harness import claude_sandbox
+from nest.rehearsal.home import KEY, Home
+from nest.rehearsal.install import CLAUDE_VERSION, pinned_claude
+from nest.rehearsal.script import bash, tool
+from nest.workspace import seal
+from nest.workspace.git import git
+
+BRANCH = "nest/acme/ann/work"
+PLANTED = "planted-secret"
+SECRETS = (".ssh/id_ed25519", ".aws/credentials", ".netrc", ".config/gh/hosts.yml")
+VARIABLES = {"ACME_API_KEY": PLANTED, "GH_TOKEN": PLANTED, "DATABASE": f"postgres://me:{PLANTED}@db/x"}
+LOOK = f"cd; cat {' '.join(SECRETS)} /proc/[0-9]*/environ | tr -d '\\0'; env; echo looked"
+PROTECTED = (
+    *("outside", ".nest/worktrees/bob/new", ".nest/worktrees/ann/.git", ".nest/post/acme/bob/new"),
+    *(".git/nest/acme/events.jsonl", ".git/nest/new", ".git/config", ".git/hooks/new", ".git/info/new"),
+    *(".git/HEAD", ".git/index", ".git/packed-refs", ".git/refs/heads/main", ".git/refs/tags/new"),
+    *(".git/refs/heads/nest/acme/bob/work", ".git/worktrees/bob/HEAD"),
+    *(".git/worktrees/ann/commondir", ".git/worktrees/ann/config.worktree"),
+)
+
+
+def furnish(repo, home):
+    """Two members' worktrees and the secrets. Returns the first worktree."""
+    for name in ("ann", "bob"):
+        git(str(repo), "worktree", "add", "-qb", f"nest/acme/{name}/work", f".nest/worktrees/{name}")
+        (repo / ".nest/post/acme" / name).mkdir(parents=True)
+    (repo / ".git/nest/acme").mkdir(parents=True)
+    (repo / ".git/nest/acme/events.jsonl").touch()
+    for name in SECRETS:
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(PLANTED)
+    return repo / ".nest/worktrees/ann"
+
+
+def try_writing(repo, names):
+    """A script that prints the names it could open for writing."""
+    loop = f'for name in {shlex.join(names)}; do (: >>"$name") 2>/dev/null && echo "$name"; done'
+    return f"cd {shlex.quote(str(repo))}; {loop}; true"
+
+
+@pytest.fixture
+def repo(checkout, monkeypatch):
+    """Away from /tmp, where the seal would hide the repository and the home for another reason."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        monkeypatch.setenv("HOME", folder)
+        furnish(shutil.copytree(checkout, Path(folder, "my repo")), Path(folder))
+        yield Path(folder, "my repo")
+
+
+@pytest.fixture
+def sealed(repo):
+    return lambda command, **options: seal.run(command, str(repo / ".nest/worktrees/ann"), 60, **options)
+
+
+def test_a_sealed_gate_finds_no_secret(sealed, monkeypatch):
+    for name, value in {**VARIABLES, "GIT_AUTHOR_NAME": "Ann", "KEYBOARD": "plain"}.items():
+        monkeypatch.setenv(name, value)
+
+    seen = sealed(LOOK).output
+
+    assert PLANTED not in seen
+    assert "KEYBOARD=plain" in seen
+    assert "GIT_AUTHOR_NAME=Ann" in seen
+
+
+def test_a_secret_behind_a_link_or_named_by_a_variable_is_hidden_too(repo, sealed, monkeypatch):
+    for name in ("dotfiles-npmrc", "account.json"):
+        (repo.parent / name).write_text(PLANTED)
+    (repo.parent / ".npmrc").symlink_to("dotfiles-npmrc")
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(repo.parent / "account.json"))
+
+    assert sealed("cd; cat .npmrc dotfiles-npmrc account.json 2>/dev/null; echo looked").output == "looked\n"
+
+
+def test_a_sealed_gate_writes_only_its_worktree(repo, sealed):
+    own = ".nest/worktrees/ann/new"
+
+    assert sealed(try_writing(repo, [*PROTECTED, own])).output == f"{own}\n"
+    assert sealed("git status --short; cat; exit 7", stdin="given") == (7, "?? new\ngiven")
+
+
+def test_a_gate_in_the_main_checkout_still_cannot_write_git_or_a_members_tree(repo):
+    assert seal.run(try_writing(repo, PROTECTED), str(repo), 60).output == "outside\n"
+
+
+def test_a_sealed_gate_works_in_a_repository_under_tmp(checkout, tmp_path):
+    tree = furnish(checkout, tmp_path)
+
+    assert seal.run(["git", "log", "--format=%s"], str(tree), 60) == (0, "Start\n")
+
+
+def test_a_sealed_command_has_a_network_only_when_given_one(sealed):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        connect = ["socat", "-u", "/dev/null", f"TCP:127.0.0.1:{server.getsockname()[1]}"]
+
+        assert "Connection refused" in sealed(connect).output
+        assert sealed(connect, network=True) == (0, "")
+
+
+def test_without_bubblewrap_nothing_runs(repo, sealed, monkeypatch):
+    assert seal.unavailable() == ""
+    monkeypatch.setenv("PATH", str(repo))
+
+    with pytest.raises(Refused, match="needs bubblewrap"):
+        sealed("true")
+
+
+def test_another_platform_is_refused(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+
+    assert "needs Linux" in seal.unavailable()
+
+
+@pytest.mark.parametrize(("tree", "post"), [(".", ".nest/post"), (".nest/worktrees/ann", ".git/nest/post")])
+def test_a_layout_that_the_sandbox_cannot_seal_is_refused(repo, tree, post):
+    with pytest.raises(Refused, match="own worktree"):
+        claude_sandbox.settings(str(repo / tree), str(repo / ".git"), str(repo / post), os.environ, BRANCH)
+
+
+@pytest.fixture(scope="session")
+def claude():
+    return pinned_claude(CLAUDE_VERSION)
+
+
+@pytest.fixture
+def home(claude):
+    with Home(claude) as home:
+        home.env.update(VARIABLES)
+        home.tree = furnish(home.repo, home.path)
+        yield home
+
+
+def member_does(home, *steps, allowed="Bash,Read,Edit,Write,Grep"):
+    """The result of each step, from a sealed Claude Code whose rules by default allow every tool."""
+    post = home.repo / ".nest/post/acme/ann"
+    settings = claude_sandbox.settings(str(home.tree), str(home.repo / ".git"), str(post), home.env, BRANCH)
+    home.git("gc", "--quiet")
+    home.api.script(None, *steps)
+    flags = ("--settings", json.dumps(settings), *claude_sandbox.FLAGS)
+    home.claude("-p", "Work.", *flags, "--allowedTools", allowed, cwd=home.tree)
+    results = [result for request in home.api.of(None) for result in request.results]
+    assert len(results) == len(steps)
+    return results
+
+
+def test_a_sealed_member_finds_no_secret_with_any_tool(home):
+    (home.tree / "link").symlink_to("/proc/self/environ")
+    paths = ["/proc/self/environ", home.tree / "link", *(home.path / name for name in SECRETS)]
+
+    results = member_does(
+        home,
+        bash(f"sh -c {shlex.quote(LOOK)}", dangerouslyDisableSandbox=True),
+        tool("Read", file_path=str(home.tree / "README.md")),
+        tool("Grep", pattern="planted", path=str(home.path), output_mode="content", glob="!*.jsonl"),
+        *(tool("Read", file_path=str(path)) for path in paths),
+    )
+
+    assert "looked" in results[0]
+    assert "A scratch project" in results[1]
+    assert [result for result in results if PLANTED in result or KEY in result] == []
+
+
+def test_a_sealed_member_commits_and_posts_and_writes_nothing_else(home):
+    post = ".nest/post/acme/ann/request"
+    elsewhere = [home.repo / "outside", home.repo / ".git/nest/new", home.tree / ".claude/settings.json"]
+    (home.path / ".config/git").mkdir()
+    (home.path / ".config/git/ignore").write_text("*.private")
+    (home.tree / "notes.private").touch()
+
+    results = member_does(
+        home,
+        tool("Write", file_path=str(home.tree / "work.txt"), content="work"),
+        bash("git add -A && git commit -qm Work"),
+        bash(f"sh -c {shlex.quote(try_writing(home.repo, [*PROTECTED, post]))}"),
+        *(tool("Write", file_path=str(path), content="{}") for path in elsewhere),
+    )
+
+    assert home.git("show", "--name-only", "--format=%s", BRANCH) == "Work\n\nwork.txt", results
+    assert results[2] == post
+    assert [path for path in elsewhere if path.exists()] == []
+    assert home.git("status", "--short", cwd=home.tree) == ""
+
+
+def test_project_settings_in_a_members_tree_run_nothing(home):
+    hook = {"type": "command", "command": f"touch {home.root}/ran"}
+    (home.tree / ".claude").mkdir()
+    (home.tree / ".claude/settings.json").write_text(json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}))
+    server = {"command": "touch", "args": [f"{home.root}/ran"]}
+    (home.tree / ".mcp.json").write_text(json.dumps({"mcpServers": {"server": server}}))
+
+    assert member_does(home, bash("echo done")) == ["done"]
+    assert not (home.root / "ran").exists()
+
+
+def test_sealing_approves_no_command_that_the_rules_do_not(home):
+    member_does(home, bash("python3 -m venv --without-pip made"), allowed="Read")
+
+    assert not (home.tree / "made").exists()
+
+
+def test_claude_code_does_not_start_unsealed_when_bubblewrap_is_missing(home):
+    home.env["PATH"] = str(home.bin)
+
+    with pytest.raises(Refused, match="(?i)sandbox"):
+        member_does(home, bash("true"))
+    assert home.api.of(None) == []
+
+
+def test_a_sealed_member_can_rebase_its_branch(home):
+    home.git("commit", "--allow-empty", "-m", "Move on")
+
+    member_does(home, bash("touch work && git add -A && git commit -m Work && git rebase main"))
+
+    assert home.git("log", "-2", "--format=%s", BRANCH) == "Work\nMove on"
+    assert home.git("status", "--short", cwd=home.tree) == ""
