@@ -1,0 +1,122 @@
+"""One small protocol, and a module for each harness. Only here are their flags, hooks and transcripts known."""
+
+from __future__ import annotations
+
+from nest.org.state import Record
+
+HARNESSES = {"claude": "nest.harness.claude", "codex": "nest.harness.codex"}
+OURS = "[nest]"  # begins every prompt that nest writes, which tells it from a person's
+WAKE = "nest has mail"
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import Any, Protocol
+
+    from nest.org.state import Member
+
+    class Harness(Protocol):
+        MODES: Sequence[str]  # of bg and batch, the default first
+        SESSION_VARIABLE: str  # gives a shell command its session's id
+        ROUTED: bool  # the charter's roster names its models
+
+        def refuses(self, terms: Launch) -> str:
+            """Why a hire on these terms could not be honoured, or ""."""
+
+        def posts(self, sealed: bool) -> bool:
+            """Whether its members' commands cannot write the log, and hand `nest` calls to the steward."""
+
+        def start(self, launch: Launch) -> tuple[int, str]:
+            """Start or resume a session. Returns its pid and its job, where known."""
+
+        def stop(self, member: Member) -> None:
+            """End the member's process so that it stays ended."""
+
+        def attach(self, member: Member) -> list[str]:
+            """The command that gives a person the session."""
+
+        def read_call(self, event: str, payload: dict[str, Any]) -> Call:
+            """A hook's input."""
+
+        def write_reply(self, event: str, call: Call, reply: Reply) -> dict[str, Any]:
+            """A hook's output."""
+
+        def transcripts(self, transcript: str) -> list[str]:
+            """Every file that holds the session's usage, the main one first."""
+
+        def usage(self, line: bytes, model: str) -> Usage | None:
+            """What one line of a transcript says was used. `model` is the member's, for lines that name none."""
+
+        def last_fault(self, transcript: str) -> tuple[str, str] | None:
+            """The kind and text of the API error that a transcript ends with."""
+
+        def history(self, line: bytes) -> list[tuple[str, str]]:
+            """One line of a transcript in plain form: who (prompt, nest, model, call, result) and the text."""
+
+
+class Call(Record):
+    """What a hook is told, whichever harness ran it."""
+
+    session = ""
+    pid = 0
+    job = ""
+    cwd = ""
+    transcript = ""
+    permission = ""
+    subagent = False
+    batch = False  # the process ends with the turn, so no hook may wait in it
+    reason = ""  # of a start or an end: startup, resume, compact, clear, fork or other
+    origin = ""  # of a prompt: person, nest, waiter, bell or harness
+    text = ""  # the prompt, the turn's last message, the error, or the question asked
+    fault = ""  # limited, account, context or error
+    background = False  # tasks are still running
+    tool = ""
+    arguments: Mapping[str, Any] = {}
+    kind = ""  # of a tool: shell, edit, question, skill or other
+    command = ""
+    paths: Sequence[str] = ()
+    timeout = 0.0
+    finished: Sequence[Call] = ()  # a batch of tool calls, each with its result as `text`
+    key = ""  # a tool call's id, which its transcript line holds
+
+
+class Reply(Record):
+    """What a hook answers."""
+
+    context = ""  # for the model; at the end of a turn it makes the turn go on
+    notice = ""  # for the person
+    decision = ""  # allow, ask or deny
+    reason = ""
+    command = ""  # runs in place of the one that the model wrote
+    halt = ""  # make no further request, and why
+
+
+class Launch(Record):
+    name = ""
+    cwd = ""
+    common = ""
+    folder = ""  # the member's own, for settings; `output.log` there takes what a batch process prints
+    plugin = ""
+    prompt = ""
+    model = ""
+    mode = ""
+    permission = ""
+    allow: Sequence[str] = ()
+    read_only = False
+    plan_first = False
+    sealed = False
+    post = ""  # where its `nest` calls go, if it posts them
+    ticket = ""  # a new session's
+    session = ""  # one to resume
+
+
+class Usage(Record):
+    key = ""  # lines with one key describe one request
+    model = ""
+    tokens: Sequence[int] = ()  # input, output, 5-minute cache write, 1-hour write, cache read
+    official = 0.0  # instead: the harness's own total for the session
+
+
+def get(name: str) -> Harness:
+    module: Harness = __import__(HARNESSES[name], fromlist=["MODES"])
+    return module

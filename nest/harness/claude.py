@@ -1,0 +1,43 @@
+"""Claude Code. Its hooks, its transcripts and its command line each have a module; this joins them."""
+
+from __future__ import annotations
+
+from nest.harness.claude_hooks import read_call, write_reply
+from nest.harness.claude_transcript import history, last_fault, transcripts, usage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.harness import Launch
+    from nest.org.state import Member
+
+__all__ = ["history", "last_fault", "read_call", "transcripts", "usage", "write_reply"]
+
+MODES = ("bg", "batch")
+SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
+ROUTED = True
+
+
+def refuses(terms: Launch) -> str:
+    from nest.harness import claude_launch
+
+    return claude_launch.refuses(terms)
+
+
+def posts(sealed: bool) -> bool:
+    return sealed
+
+
+def start(launch: Launch) -> tuple[int, str]:
+    from nest.harness import claude_launch
+
+    return claude_launch.start(launch)
+
+
+def stop(member: Member) -> None:
+    from nest.harness import claude_launch
+
+    claude_launch.stop(member)
+
+
+def attach(member: Member) -> list[str]:
+    return ["claude", "attach", member.job] if member.job else ["claude", "--resume", member.session]

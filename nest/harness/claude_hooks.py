@@ -1,0 +1,94 @@
+"""Claude Code's hook input and output."""
+
+from __future__ import annotations
+
+import os
+
+from nest.harness import OURS, WAKE, Call, Reply
+from nest.harness.claude_transcript import fault_kind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+TOOLS = {
+    **dict.fromkeys(("Bash", "PowerShell", "Monitor"), "shell"),
+    **dict.fromkeys(("Edit", "Write", "MultiEdit", "NotebookEdit"), "edit"),
+    "AskUserQuestion": "question",
+    "Skill": "skill",
+}
+DEFAULT_TIMEOUT_MS = 120_000
+
+
+def read_call(event: str, payload: dict[str, Any]) -> Call:
+    call = _tool(payload)
+    call.session, call.cwd = payload["session_id"], payload.get("cwd") or os.getcwd()
+    call.transcript, call.permission = payload.get("transcript_path") or "", payload.get("permission_mode") or ""
+    call.pid = int(os.environ.get("CLAUDE_PID") or 0)
+    call.job = os.path.basename(os.environ.get("CLAUDE_JOB_DIR", ""))
+    call.batch = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+    call.subagent = "agent_id" in payload
+    call.reason = payload.get("source") or payload.get("reason") or ""
+    call.text = call.text or payload.get("prompt") or payload.get("last_assistant_message") or ""
+    call.background = any(task.get("type") != "monitor" for task in payload.get("background_tasks") or ())
+    call.finished = [_tool(done) for done in payload.get("tool_calls") or ()]
+    if event == "UserPromptSubmit":
+        call.origin = _origin(call.text)
+    if event == "StopFailure":
+        call.text = call.text or payload.get("error_details") or payload.get("error") or ""
+        call.fault = fault_kind(payload.get("error", ""), f"{call.text} {payload.get('error_details', '')}")
+    return call
+
+
+def _origin(prompt: str) -> str:
+    if prompt.startswith("<task-notification>"):
+        return next((path for path in ("waiter", "bell") if f"{WAKE} ({path})" in prompt[:400]), "harness")
+    return "nest" if prompt.startswith(OURS) else "person"
+
+
+def _tool(payload: dict[str, Any]) -> Call:
+    name, arguments = payload.get("tool_name", ""), payload.get("tool_input") or {}
+    call = Call(tool=name, arguments=arguments, kind=TOOLS.get(name, "other"), key=payload.get("tool_use_id", ""))
+    call.paths = [str(arguments[key]) for key in ("file_path", "notebook_path") if arguments.get(key)]
+    call.command = str(arguments.get("skill" if call.kind == "skill" else "command", ""))
+    if call.kind == "shell" or "timeout" in arguments:
+        call.timeout = float(arguments.get("timeout") or DEFAULT_TIMEOUT_MS) / 1000
+    if call.kind == "question":
+        call.text = "\n".join(_question(question) for question in arguments.get("questions", ()))
+    if "tool_response" in payload:
+        call.text = str(payload["tool_response"])
+    return call
+
+
+def _question(question: dict[str, Any]) -> str:
+    options = " / ".join(str(option.get("label")) for option in question.get("options", ()))
+    return f"{question.get('question')} ({options})" if options else str(question.get("question"))
+
+
+def write_reply(event: str, call: Call, reply: Reply) -> dict[str, Any]:
+    output: dict[str, Any] = {"systemMessage": reply.notice} if reply.notice else {}
+    specific: dict[str, Any] = {"additionalContext": reply.context} if reply.context else {}
+    if event == "UserPromptSubmit" and reply.halt:
+        return {"decision": "block", "reason": reply.halt, "hookSpecificOutput": {"hookEventName": event, "suppressOriginalPrompt": True}}  # fmt: skip
+    if reply.halt:
+        output.update({"continue": False, "stopReason": reply.halt})
+    if event == "PreToolUse" and (reply.decision or reply.halt):  # a halt alone would let the tool run
+        specific["permissionDecision"] = "deny" if reply.halt else reply.decision
+        specific["permissionDecisionReason"] = reply.halt or reply.reason
+    if reply.command:
+        specific["updatedInput"] = {**call.arguments, "command": reply.command}
+    if event == "PermissionRequest" and reply.decision:
+        specific["decision"] = {"behavior": reply.decision, **({"message": reply.reason} if reply.reason else {})}
+    if specific:
+        output["hookSpecificOutput"] = {"hookEventName": event, **specific}
+    return output
+
+
+def read_status(payload: dict[str, Any]) -> tuple[str, float, dict[str, list[float]]]:
+    """From the status line's input: the session, its cost, and each usage window's percent and reset time."""
+    windows = {
+        name: [float(window["used_percentage"]), float(window["resets_at"])]
+        for name, window in (payload.get("rate_limits") or {}).items()
+        if isinstance(window, dict) and window.get("used_percentage") is not None and window.get("resets_at")
+    }
+    return payload.get("session_id", ""), float((payload.get("cost") or {}).get("total_cost_usd") or 0), windows

@@ -1,0 +1,85 @@
+"""Claude Code's command line. docs/claude-code.md has the facts behind each flag."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from typing import Any
+
+from nest.errors import Refused
+from nest.harness import Launch, launching
+from nest.org.state import Member
+from nest.store import files, processes
+
+PACKAGE = "@anthropic-ai/claude-code"
+
+
+def refuses(terms: Launch) -> str:
+    launching.program("claude", PACKAGE)
+    if terms.sealed:
+        from nest.workspace import seal
+
+        return seal.unavailable()
+    return ""
+
+
+def _settings(launch: Launch) -> dict[str, Any]:
+    """The background service gives every session its first caller's environment, so ours travels here."""
+    status = [sys.executable, "-I", "-S", os.path.join(launch.plugin, "nest", "__main__.py"), "statusline"]
+    settings: dict[str, Any] = {}
+    if launch.sealed:
+        from nest.harness import claude_sandbox
+
+        settings = claude_sandbox.settings(launch.cwd, launch.common, launch.post, os.environ)
+    variables = {"NEST_TICKET": launch.ticket, "NEST_POST": launch.post, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP": "1000"}
+    settings.setdefault("env", {}).update(variables)
+    settings.setdefault("permissions", {}).setdefault("allow", []).extend(launch.allow)
+    settings["worktree"] = {"bgIsolation": "none"}
+    settings["statusLine"] = {"type": "command", "command": shlex.join(status)}
+    return settings
+
+
+def start(launch: Launch) -> tuple[int, str]:
+    claude, settings = launching.program("claude", PACKAGE), os.path.join(launch.folder, "settings.json")
+    files.replace(settings, json.dumps(_settings(launch), indent=2).encode())
+    flags = [f"--model={launch.model}", "--permission-mode", launch.permission]
+    flags += ["--plugin-dir", launch.plugin, "--settings", settings]
+    resume = ["--resume", launch.session] if launch.session else []
+    if launch.mode == "batch":
+        return launching.detach([claude, "-p", *flags, *resume], launch, {}), ""
+    # A background session keeps its flags, and resuming it with any would start a copy.
+    code, output = _run([claude, "--bg", *(resume or ["--name", launch.name, *flags])], launch.cwd, launch.prompt)
+    started = re.search(r"^backgrounded\W+(\w+)", output, re.MULTILINE)
+    if code or not started:
+        if "not trusted" in output:
+            raise Refused("Claude Code does not trust this folder; run `claude` in it once and accept")
+        raise Refused(f"Claude Code did not start: {' '.join(output.split())[-400:] or f'exit code {code}'}")
+    return 0, started[1]
+
+
+def stop(member: Member) -> None:
+    """The service restarts a background session that was only killed, even one that is already dead."""
+    if member.job:
+        _run([launching.program("claude", PACKAGE), "stop", member.job], os.path.expanduser("~"), "")
+    processes.end(member.pid, member.birth)
+
+
+def _run(command: list[str], cwd: str, prompt: str) -> tuple[int, str]:
+    try:
+        done = subprocess.run(
+            command,
+            cwd=cwd,
+            input=prompt.encode(errors="replace"),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=60,
+            check=False,
+            start_new_session=True,
+        )
+    except subprocess.TimeoutExpired:
+        return 1, "it did not answer within a minute"
+    return done.returncode, re.sub(r"\x1b\[[0-9;]*m", "", done.stdout.decode(errors="replace"))

@@ -1,0 +1,88 @@
+"""Claude Code's transcripts: usage, errors and history."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from nest.harness import Usage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# What reading a line of the wrong shape can raise. Such a line is passed over.
+MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError)
+
+
+def transcripts(transcript: str) -> list[str]:
+    folder = os.path.join(transcript.removesuffix(".jsonl"), "subagents")
+    below = [os.path.join(top, name) for top, _, names in os.walk(folder) for name in names]
+    return [transcript, *sorted(path for path in below if path.endswith(".jsonl"))]
+
+
+def usage(line: bytes, model: str) -> Usage | None:
+    """A reply has a line for each of its blocks, and each repeats the usage so far."""
+    if b'"usage"' not in line and b'"cost-state"' not in line:
+        return None
+    try:
+        entry = json.loads(line)
+        if entry["type"] == "cost-state":
+            return Usage(official=float(entry["totalCostUSD"]))
+        message = entry["message"]
+        used = message["usage"]
+        hour = (used.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0
+        written, cached = used.get("cache_creation_input_tokens") or 0, used.get("cache_read_input_tokens") or 0
+        tokens = [max(int(n), 0) for n in (used["input_tokens"], used["output_tokens"], written - hour, hour, cached)]
+        return Usage(key=str(message["id"]), model=str(message["model"]), tokens=tokens) if any(tokens) else None
+    except MISSHAPEN:
+        return None
+
+
+def fault_kind(error: str, text: str) -> str:
+    text = text.lower()
+    if error in ("authentication_failed", "oauth_org_not_allowed", "billing_error") or "credit balance" in text:
+        return "account"
+    if error in ("rate_limit", "overloaded") or "overloaded" in text or " 529" in text:
+        return "limited"
+    return "context" if "prompt is too long" in text or "context window" in text else "error"
+
+
+def last_fault(transcript: str) -> tuple[str, str] | None:
+    """Under -p no hook fires for an API error, so the transcript is the only witness."""
+    with open(transcript, "rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - 200_000, 0))
+        lines = file.read().splitlines()
+    for line in reversed(lines):
+        try:
+            entry = json.loads(line)
+            if entry["type"] in ("assistant", "user"):
+                text = _text(entry["message"]["content"])
+                return (fault_kind(entry.get("error", ""), text), text) if entry.get("isApiErrorMessage") else None
+        except MISSHAPEN:
+            continue
+    return None
+
+
+def _text(content: Any) -> str:
+    return content if isinstance(content, str) else "\n".join(block.get("text", "") for block in content or ())
+
+
+def history(line: bytes) -> list[tuple[str, str]]:
+    try:
+        entry = json.loads(line)
+        if entry["type"] == "attachment" and entry["attachment"]["type"] == "hook_additional_context":
+            return [("nest", "\n".join(entry["attachment"]["content"]))]
+        speaker, content = {"user": "prompt", "assistant": "model"}[entry["type"]], entry["message"]["content"]
+        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        return [said for block in blocks for said in _block(speaker, block)]
+    except MISSHAPEN:
+        return []
+
+
+def _block(speaker: str, block: dict[str, Any]) -> list[tuple[str, str]]:
+    if block["type"] == "tool_use":
+        return [("call", f"{block['name']} {json.dumps(block['input'], ensure_ascii=False)}")]
+    if block["type"] == "tool_result":
+        return [("result", _text(block.get("content")))]
+    return [(speaker, str(block["text"]))] if block["type"] == "text" else []

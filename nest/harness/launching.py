@@ -1,0 +1,37 @@
+"""What starting any harness takes: the program, a clean environment, and a process that outlives its parent."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+
+from nest.errors import Refused
+from nest.harness import Launch
+
+
+def program(name: str, package: str) -> str:
+    found = shutil.which(name)
+    if not found:
+        raise Refused(f"`{name}` is not on the PATH; install it with `npm install -g {package}`")
+    return found
+
+
+def detach(command: list[str], launch: Launch, variables: dict[str, str]) -> int:
+    """Run a session in the background with the prompt on standard input, which has no size limit."""
+    with tempfile.TemporaryFile() as prompt, open(os.path.join(launch.folder, "output.log"), "wb") as output:
+        prompt.write(launch.prompt.encode(errors="replace"))
+        prompt.seek(0)
+        process = subprocess.Popen(
+            command,
+            cwd=launch.cwd,
+            env={**os.environ, **variables},
+            stdin=prompt,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    threading.Thread(target=process.wait, daemon=True).start()
+    return process.pid

@@ -1,0 +1,65 @@
+"""Budgets cascade: a member's covers its own spend and its whole subtree's."""
+
+from __future__ import annotations
+
+from nest.org import chart
+from nest.org.state import EXECUTIVE, HUMAN, Member, State
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.org.charter import Charter
+
+CENT = 0.01
+WARN_AT = 0.8
+
+
+def charged(member: Member) -> float:
+    """What has left the member's budget for good."""
+    return member.spent - member.exempt + member.departed
+
+
+def _held_below(state: State, name: str) -> float:
+    """What a member's subordinates hold: their budgets, or more where one ran over."""
+    team = [m for m in chart.team(state, name) if m.name != EXECUTIVE]
+    return sum(max(m.budget, charged(m) + _held_below(state, m.name)) for m in team)
+
+
+def budget(state: State, charter: Charter, member: Member) -> float:
+    """The executive has whatever of the total the human has not given to others."""
+    if member.name == EXECUTIVE and member.phase != "retired":
+        return float(charter["budget.total_usd"] - state.departed - _held_below(state, HUMAN))
+    return member.budget
+
+
+def left(state: State, charter: Charter, member: Member) -> float:
+    """What the member may still spend itself."""
+    return round(budget(state, charter, member) - charged(member) - _held_below(state, member.name), 6)
+
+
+def spare(state: State, charter: Charter, name: str) -> float:
+    """What a member, or the human, can still hand out."""
+    share = 1 - charter["budget.reserve_pct"] / 100
+    member = state.members.get(EXECUTIVE if name == HUMAN else name)
+    if member is None:
+        return max(round(float(charter["budget.total_usd"] - state.departed - _held_below(state, HUMAN)), 6), 0)
+    whole, given = budget(state, charter, member), member.departed + _held_below(state, member.name)
+    free = whole * share - given
+    if name == HUMAN:  # taking from the executive shrinks its reserve too
+        free = whole - given / share if share else whole
+    return max(round(min(free, left(state, charter, member)), 6), 0)
+
+
+def default_share(state: State, charter: Charter, name: str, places: int = 0) -> float:
+    """A hire's budget when none is named: an even share for each free place, in whole cents."""
+    queued = sum(member.phase == "queued" for member in state.members.values())
+    places = places or charter["limits.max_concurrent"] - chart.mid_turn(state) - queued
+    return int(spare(state, charter, name) / max(places, 2) * 100 + 1e-6) / 100
+
+
+def nearly_spent(state: State, charter: Charter, member: Member) -> bool:
+    own = member.spent - member.exempt
+    return own >= WARN_AT * (own + left(state, charter, member)) - 1e-9
+
+
+def total_spent(state: State) -> float:
+    return sum(member.spent for table in (state.members, state.retired) for member in table.values())

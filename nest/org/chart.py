@@ -1,0 +1,56 @@
+"""Who reports to whom, and who is at work."""
+
+from __future__ import annotations
+
+from nest.org.state import EXECUTIVE, HUMAN, Member, State
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.org.charter import Charter
+
+
+def team(state: State, name: str) -> list[Member]:
+    return [member for member in state.members.values() if member.supervisor == name]
+
+
+def above(state: State, name: str) -> list[str]:
+    """The chain of command from a member's supervisor up to the human. Its length is the member's depth."""
+    chain = []
+    while name != HUMAN:
+        name = state.members[name].supervisor if name in state.members else HUMAN
+        chain.append(name)
+    return chain
+
+
+def tree(state: State, name: str = HUMAN, depth: int = 0) -> list[tuple[Member, int]]:
+    """Everyone below `name`, each followed by its own subtree."""
+    return [row for m in team(state, name) for row in [(m, depth), *tree(state, m.name, depth + 1)]]
+
+
+def tier(state: State, member: Member) -> str:
+    if member.name == EXECUTIVE:
+        return "executive"
+    return "manager" if member.phase != "retired" and team(state, member.name) else "staff"
+
+
+def common_supervisor(state: State, one: str, other: str) -> str:
+    return next(name for name in above(state, one) if name in above(state, other))
+
+
+def mid_turn(state: State) -> int:
+    """How many count against `limits.max_concurrent`: a person's own turns do not."""
+    return sum(m.phase in ("starting", "busy") and not (m.attended and m.typed) for m in state.members.values())
+
+
+def window_reset(state: State, charter: Charter, now: float) -> float:
+    """When a subscription's full usage window resets, or 0 if none is full."""
+    limit = charter["budget.max_window_pct"]
+    return max((resets for used, resets in state.windows.values() if used >= limit and resets > now), default=0)
+
+
+def admitted(state: State, charter: Charter, now: float) -> list[Member]:
+    """The queued members that may start now, first come first served. One that waits idle holds no place."""
+    if state.halted or state.tripped or window_reset(state, charter, now):
+        return []
+    queue = [member for member in state.members.values() if member.phase == "queued"]
+    return queue[: max(charter["limits.max_concurrent"] - mid_turn(state), 0)]

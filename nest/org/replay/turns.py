@@ -1,0 +1,107 @@
+"""Events in a member's turns: its signs of life and its faults."""
+
+from __future__ import annotations
+
+from nest.org.replay.messages import close_requests
+from nest.org.state import Member, State
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.org.state import Event
+
+REMEMBERED_CALLS = 48
+FAILURES = ("crash", "hung", "error")
+
+
+def prompted(s: State, m: Member, e: Event) -> None:
+    if m.phase == "retired":
+        return
+    m.typed, m.permission = e["typed"], e["permission"] or m.permission
+    m.phase, m.seen, m.until, m.action, m.gone = "busy", e["t"], 0.0, "", False
+    m.first, m.reminded, m.said, m.waiting, m.fault, m.stuck = "", False, 0, "", "", False
+    m.transcript = e.get("transcript") or m.transcript
+    m.unlisted = max(m.unlisted, m.official - m.before - m.metered)  # between turns both counts are whole
+    if m.typed:
+        m.talk, m.status, m.calls = {}, "", []
+        close_requests(s, m.name, "question")
+
+
+def called(s: State, m: Member, e: Event) -> None:
+    m.seen, m.action, m.nudges, m.retries = e["t"], e["action"], 0, 0
+    m.until = max(m.until, e["t"] + e["timeout"])
+    m.permission = e["permission"] or m.permission
+    if e.get("worked"):
+        m.talk = {}
+    if e.get("touched"):
+        m.touched = True
+
+
+def returned(s: State, m: Member, e: Event) -> None:
+    m.seen, m.until, m.action = e["t"], 0.0, ""
+    if "call" in e:
+        m.calls = [*m.calls[1 - REMEMBERED_CALLS :], e["call"]]
+
+
+def heartbeat(s: State, m: Member, e: Event) -> None:
+    m.seen, m.nudges, m.summary = e["t"], 0, e["text"][:200] or m.summary
+
+
+def reminded(s: State, m: Member, e: Event) -> None:
+    """A Stop hook made the turn go on: to ask for a status, or because a gate failed."""
+    m.first, m.seen = m.first or e["text"], e["t"]
+    m.reminded = m.reminded or e["kind"] == "status"
+
+
+def stopped(s: State, m: Member, e: Event) -> None:
+    if m.said in s.mail and "text" in e:
+        s.mail[m.said].attached, s.mail[m.said].hold = s.offset, 0.0
+    _end_turn(m, e)
+    m.waiting, m.last, m.calls, m.nudges, m.retries = e["waiting"], e["call"], [], 0, 0
+    for mail in [mail for mail in s.mail.values() if mail.shown and mail.holder == m.name]:
+        del s.mail[mail.id]
+
+
+def _end_turn(m: Member, e: Event) -> None:
+    if m.phase != "retired":
+        m.phase = "idle"
+    m.seen, m.until, m.action, m.first, m.said = e["t"], 0.0, "", "", 0
+
+
+def exhausted(s: State, m: Member, e: Event) -> None:
+    _end_turn(m, e)
+    m.exhausted = True
+
+
+def faulted(s: State, m: Member, e: Event) -> None:
+    m.fault, m.evidence, m.stuck = e["kind"], e["text"][:400], e.get("stuck", False)
+    _end_turn(m, e)
+    m.calls, m.nudges = [], 0
+    m.retries += m.fault == "limited"
+    for request in s.requests.values():
+        request.waiting = request.waiting and request.member != m.name
+    if m.attended:
+        return
+    if m.fault in FAILURES:
+        recent = sorted(s.failures.items(), key=lambda failure: failure[1])[-REMEMBERED_CALLS:]
+        s.failures = {**dict(recent), m.session or m.name: e["t"]}
+    if m.fault in (*FAILURES, "context") and m.task in s.tasks:
+        s.tasks[m.task].attempts += 1
+
+
+def retried(s: State, m: Member, e: Event) -> None:
+    m.fault, m.stuck = "", False
+
+
+def nudged(s: State, m: Member, e: Event) -> None:
+    m.nudges += 1
+
+
+def tripped(s: State, m: Member, e: Event) -> None:
+    s.tripped = True
+
+
+def warned(s: State, m: Member, e: Event) -> None:
+    m.warned = [*m.warned[-200:], e["key"]]
+
+
+EVENTS = (prompted, called, returned, heartbeat, reminded, stopped, exhausted, faulted, retried, nudged, tripped, warned)  # fmt: skip

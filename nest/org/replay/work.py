@@ -1,0 +1,126 @@
+"""Events about tasks, plans, merges, claims and notes."""
+
+from __future__ import annotations
+
+from nest.org import globs
+from nest.org.state import Member, Request, State, Task
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.org.state import Event
+
+REMEMBERED_NOTES = 200
+
+
+def added(s: State, m: Member, e: Event) -> None:
+    after, parent = [s.tasks[key].id for key in e.get("after", ())], e.get("parent", 0)
+    if e["task"] in s.tasks:
+        raise ValueError(e["task"])
+    task = Task(id=e["task"], title=e["title"], author=m.name, offset=s.offset, priority=e.get("priority", 2))
+    vars(task).update({k: v for k, v in (("after", after), ("parent", parent), ("planned", e.get("planned"))) if v})
+    s.tasks[task.id] = task
+
+
+def taken(s: State, m: Member, e: Event) -> None:
+    task = s.tasks[e["task"]]
+    task.state, task.owner, task.trouble = "in_progress", m.name, ""
+    m.task, m.status = task.id, ""
+
+
+def gated(s: State, m: Member, e: Event) -> None:
+    s.tasks[e["task"]].gated += 1
+
+
+def submitted(s: State, m: Member, e: Event) -> None:
+    task = s.tasks[e["task"]]
+    task.commit, task.base, task.refined = e["commit"], e["base"], m.name == task.refiner
+    task.state, task.landing, task.trouble, task.refiner = "done", [], "", ""
+    m.touched = False
+
+
+def troubled(s: State, m: Member, e: Event) -> None:
+    task = s.tasks[e["task"]]
+    task.trouble, task.landing = e["text"][-3000:], []
+
+
+def referred(s: State, m: Member, e: Event) -> None:
+    s.tasks[e["task"]].refiner = m.name
+    m.merges, m.base, m.status = m.merges + 1, e["base"], ""
+
+
+def rejected(s: State, m: Member, e: Event) -> None:
+    task = s.tasks[e["task"]]
+    task.state, task.refiner, task.trouble, task.gated = "in_progress", "", "", 0
+    task.attempts += 1
+    m.task, m.status, m.touched = task.id, "", True
+
+
+def tested(s: State, m: Member, e: Event) -> None:
+    s.tasks[e["task"]].landing = [e["onto"], e["commit"]]
+
+
+def moved(s: State, m: Member, e: Event) -> None:
+    """A task is finalized, canceled, escalated or open again."""
+    task, state = s.tasks[e["task"]], e["state"]
+    if state not in ("finalized", "canceled", "escalated", "open"):
+        raise ValueError(state)
+    owner = s.find(task.owner)
+    task.state, task.result, task.refiner, task.trouble = state, e["text"][:200], "", ""
+    task.report = owner.report if owner else 0
+    if state == "open":
+        task.owner, task.attempts, task.gated = "", 0, 0
+        task.planned = e.get("planned", task.planned)
+    if owner and state != "escalated":
+        owner.base = e.get("base", owner.base)
+        others = [t.id for t in s.tasks.values() if t.owner == owner.name and t.state == "in_progress"]
+        owner.task = others[-1] if others else owner.task
+        _keep_claims(s, owner, [])
+
+
+def planned(s: State, m: Member, e: Event) -> None:
+    """The plan's state: checking its base, red, running, starved of money, or "" at its end."""
+    s.plan, s.planner = e["state"], e.get("to", s.planner)
+
+
+def followed(s: State, m: Member, e: Event) -> None:
+    s.behind = not e["ok"]
+
+
+def claimed(s: State, m: Member, e: Event) -> None:
+    new = [[str(pattern), e["cwd"], e["kind"]] for pattern in e["patterns"]]
+    m.claims = [*(claim for claim in m.claims if claim[0] not in e["patterns"]), *new]
+
+
+def released(s: State, m: Member, e: Event) -> None:
+    _keep_claims(s, m, [list(claim) for claim in m.claims if claim[0] not in e["patterns"]])
+
+
+def _keep_claims(s: State, m: Member, claims: list[list[str]]) -> None:
+    m.claims = claims
+    for request in [r for r in s.requests.values() if r.rival == m.name]:
+        if not any(globs.overlap(claim[0], request.path) for claim in claims):
+            del s.requests[request.id]
+            s.mail.pop(request.id, None)
+
+
+def clashed(s: State, m: Member, e: Event) -> None:
+    """A dispute is held by nobody while the two try to settle it."""
+    s.requests[s.position] = Request(
+        id=s.position, member=m.name, topic="dispute", holder="", rival=e["rival"], path=e["path"],
+        line=e["text"][:200], offset=s.offset, since=e["t"],
+    )  # fmt: skip
+
+
+def ruled(s: State, m: Member, e: Event) -> None:
+    """A ruling lets a member at a path whoever else claims it."""
+    m.claims = [*m.claims, [e["path"], e["cwd"], "ruling"]]
+
+
+def noted(s: State, m: Member, e: Event) -> None:
+    s.notes = [*s.notes[1 - REMEMBERED_NOTES :], s.offset]
+
+
+EVENTS = (
+    *(added, taken, gated, submitted, troubled, referred, rejected, tested, moved, planned, followed),
+    *(claimed, released, clashed, ruled, noted),
+)

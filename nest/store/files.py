@@ -1,0 +1,57 @@
+"""Locks, and files that are replaced whole."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _lock(fd: int) -> None:
+        msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _lock(fd: int) -> None:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def lock(path: str, patience: float = 0.0) -> int | None:
+    """Take a lock, which ends when the descriptor returned is closed or the process dies. None if it is held."""
+    fd = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    deadline, pause = time.monotonic() + patience, 0.001
+    while True:
+        try:
+            _lock(fd)
+        except (BlockingIOError, PermissionError):
+            if time.monotonic() >= deadline:
+                os.close(fd)
+                return None
+            time.sleep(pause)
+            pause = min(pause * 2, 0.02)
+        else:
+            return fd
+
+
+def replace(path: str, data: bytes) -> None:
+    """Readers see the old content or the new, never part of it."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    draft = f"{path}.{os.urandom(6).hex()}.tmp"
+    try:
+        with open(draft, "xb") as file:
+            file.write(data)
+        os.replace(draft, path)
+    finally:
+        remove(draft)
+
+
+def remove(path: str) -> bool:
+    """True for the one caller that removed the file."""
+    try:
+        os.remove(path)
+    except FileNotFoundError:
+        return False
+    return True

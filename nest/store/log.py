@@ -1,0 +1,104 @@
+"""The log file. A position counts its non-empty lines from 1, so a damaged line shifts nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from nest.errors import Refused
+from nest.org import replay
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from nest.org.state import Event, State
+
+STRIDE = 4096  # positions between the marks that let a reader start in the middle
+
+
+def _no_constants(name: str) -> None:
+    raise ValueError(name)
+
+
+_decode = json.JSONDecoder(parse_constant=_no_constants).raw_decode
+
+
+def append(path: str, events: list[Event]) -> int:
+    """Write the events in one call and return the first one's offset.
+
+    A newline comes first, so that what a killed writer left half-done cannot spoil them.
+    """
+    data = "".join(f"\n{json.dumps(event, separators=(',', ':'))}" for event in events).encode() + b"\n"
+    fd = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+    try:
+        if os.write(fd, data) != len(data):
+            raise Refused(f"the disk is full, so {path} could not be written; free some space and try again")
+        return os.lseek(fd, 0, os.SEEK_CUR) - len(data) + 1
+    finally:
+        os.close(fd)
+
+
+def parse(line: bytes) -> Event | None:
+    try:
+        event: Event = _decode(line.decode())[0]
+    except (ValueError, RecursionError):
+        return None
+    return event if replay.is_event(event) else None
+
+
+def at(path: str, offset: int) -> Event:
+    with open(path, "rb") as file:
+        file.seek(offset)
+        return parse(file.readline()) or {}
+
+
+def fold(path: str, state: State, until: int = -1) -> None:
+    """Bring the state up to the log's last whole line, or to the first line at or past the offset `until`."""
+    with open(path, "rb") as file:
+        file.seek(state.offset)
+        for line in file:
+            if line[-1] != 10 or 0 <= until < state.offset:
+                break
+            if len(line) > 1:
+                if state.position % STRIDE == 0:
+                    state.marks.append(state.offset)
+                state.position += 1
+                event = parse(line)
+                if event is None:
+                    state.damaged += 1
+                else:
+                    replay.apply(state, event)
+            state.offset += len(line)
+
+
+def after(path: str, state: State, position: int) -> Iterator[tuple[int, int, Event]]:
+    """The position, offset and content of each event past `position`, as far as the state has seen."""
+    mark = min(position // STRIDE, len(state.marks) - 1)
+    if mark < 0:
+        return
+    count, offset = mark * STRIDE, state.marks[mark]
+    with open(path, "rb") as file:
+        file.seek(offset)
+        for line in file:
+            count += len(line) > 1
+            if count > state.position or line[-1] != 10:
+                return
+            event = parse(line) if count > position and len(line) > 1 else None
+            if event:
+                yield count, offset, event
+            offset += len(line)
+
+
+def before(path: str, state: State, position: int) -> Iterator[tuple[int, int, Event]]:
+    """The same for each event short of `position`, newest first."""
+    end = min(position - 1, state.position)
+    while end > 0:
+        start = max(end - 512, 0)
+        page = []
+        for row in after(path, state, start):
+            if row[0] > end:
+                break
+            page.append(row)
+        yield from reversed(page)
+        end = start

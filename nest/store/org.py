@@ -1,0 +1,109 @@
+"""An org on disk: its log, the state that replays it, and the files beside it that hold rights."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+
+from nest.errors import Refused
+from nest.org import replay
+from nest.org.charter import Charter
+from nest.store import files, log, place, snapshot
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from nest.org.state import Event
+
+SNAPSHOT_EVERY = 8192  # bytes of log
+
+
+class Org:
+    """`with org:` makes a decision: it takes the lock and brings `state` and `charter` up to date.
+
+    One thread uses an instance.
+    """
+
+    patience = 15.0  # seconds to wait for the lock
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.name = os.path.basename(folder)
+        self.common = os.path.dirname(os.path.dirname(folder))
+        self.log = self.path(place.LOG)
+        self.state = snapshot.load(folder)
+        self._saved = self.state.offset
+        self._locks: list[int] = []
+        self.charter = Charter({})
+        self.refresh()
+
+    def path(self, *parts: str) -> str:
+        return os.path.join(self.folder, *parts)
+
+    @property
+    def root(self) -> str:
+        """The main checkout."""
+        parent, name = os.path.split(self.common)
+        return parent if name == ".git" else self.state.root
+
+    def refresh(self) -> None:
+        log.fold(self.log, self.state)
+        charter = self.read("charter.json")
+        if not isinstance(charter, dict):
+            raise Refused(f"{self.path('charter.json')} is missing or damaged; restore it, or write {{}} there")
+        self.charter = Charter(charter)
+        if self.state.offset - self._saved > SNAPSHOT_EVERY or not self._saved:
+            snapshot.save(self.folder, self.state)
+            self._saved = self.state.offset
+
+    def append(self, *events: Event) -> int:
+        """Record events, and return the position of the first."""
+        if sys.platform == "win32" and not self._locks:  # its append is a seek and then a write
+            with self:
+                return self.append(*events)
+        now = round(time.time(), 3)
+        offset = log.append(self.log, [{"v": replay.VERSION, "t": now, **event} for event in events])
+        log.fold(self.log, self.state, until=offset)
+        position = self.state.position
+        log.fold(self.log, self.state)
+        return position
+
+    def text(self, offset: int) -> str:
+        """The text of the event at an offset that the state holds."""
+        return str(log.at(self.log, offset).get("text", "")) if offset else ""
+
+    def read(self, *parts: str) -> Any:
+        """A JSON file of the org's, or None."""
+        try:
+            with open(self.path(*parts), "rb") as file:
+                return json.loads(file.read())
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def write(self, value: Any, *parts: str) -> None:
+        files.replace(self.path(*parts), json.dumps(value, indent=2).encode())
+
+    def note_fault(self, text: str) -> None:
+        """Keep a fault of nest's own for `nest doctor`."""
+        with open(self.path("faults.log"), "a", encoding="utf-8", errors="replace") as file:
+            file.write(f"== {time.strftime('%Y-%m-%d %H:%M:%S')}\n{text}\n")
+
+    def __enter__(self) -> Org:
+        fd = -1 if self._locks else files.lock(self.path("lock"), self.patience)
+        if fd is None:
+            raise Refused(f"another process holds {self.path('lock')}; continue or end it if it is stopped")
+        self._locks.append(fd)
+        try:
+            self.refresh()
+        except (OSError, Refused):
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        fd = self._locks.pop()
+        if fd >= 0:
+            os.close(fd)

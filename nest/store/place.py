@@ -1,0 +1,56 @@
+"""Where a repository's orgs live. Every hook in every session runs this, so it imports only `os`."""
+
+import os
+
+from nest import __version__
+
+LOG = "events.jsonl"
+SNAPSHOT = f"snapshot-{__version__}.json"  # two releases can share a log, but not what they derive from it
+
+
+def checkout(folder: str) -> "tuple[str, str]":
+    """The top of the checkout that holds `folder`, and the git folder that all its worktrees share."""
+    folder = os.path.realpath(folder)
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if os.path.dirname(folder) == folder:
+            return "", ""
+        folder = os.path.dirname(folder)
+    git = os.path.join(folder, ".git")
+    if os.path.isfile(git):
+        git = os.path.join(folder, _pointer(git).partition("gitdir: ")[2])
+        if os.path.isfile(os.path.join(git, "commondir")):
+            git = os.path.join(git, _pointer(os.path.join(git, "commondir")))
+    return folder, os.path.realpath(git)
+
+
+def _pointer(path: str) -> str:
+    with open(path, "rb") as file:
+        return os.fsdecode(file.read()).rstrip("\r\n")
+
+
+def orgs(common: str) -> "list[str]":
+    """The folder of each org in the repository, closed ones included."""
+    home = os.path.join(common, "nest")
+    names = sorted(os.listdir(home)) if common and os.path.isdir(home) else []
+    return [os.path.join(home, name) for name in names if os.path.isfile(os.path.join(home, name, LOG))]
+
+
+def bell(common: str, session: str) -> str:
+    """The file that wakes a session. It is watched before any org exists, so its folder is git's own."""
+    return os.path.join(common, "nest-bell-" + os.path.basename(session))
+
+
+def may_know(folder: str, session: str) -> bool:
+    """False if the org has certainly never had this session. It parses nothing, to spare other sessions."""
+    try:
+        with open(os.path.join(folder, SNAPSHOT), "rb") as file:
+            offset, size = map(int, file.readline().split()[:2])
+            known = file.read()
+        with open(os.path.join(folder, LOG), "rb") as file:
+            unseen = file.seek(0, os.SEEK_END) - offset
+            if len(known) != size or not 0 <= unseen < 1 << 20:
+                return True
+            file.seek(offset)
+            return session.encode() in known + file.read()
+    except (OSError, ValueError):
+        return True

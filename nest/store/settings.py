@@ -1,0 +1,189 @@
+"""Settings in layers, lowest first: defaults, the user's file, the project's, NEST_* variables, --set."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+
+from nest.errors import Refused
+from nest.org.charter import SETTINGS, Charter, grants_right
+from nest.store import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+PROJECT_FILE = os.path.join(".nest", "settings.json")
+LARGEST_FILE = 1_000_000
+EXPECTED = {
+    "percent": "a number from 0 to 100",
+    "count": "a whole number from 1",
+    "whole": "a whole number",
+    "duration": "a time such as 30s, 10m or 2h",
+    "flag": "true or false",
+    "text": "text",
+    "list": "a list of words",
+    "commands": "a list of commands",
+    "rules": 'a list of permission rules such as "Bash(npm test *)"',
+    "prices": "an object that gives each model five prices",
+    "hands": "an object that gives each name a recipe",
+}
+
+
+def user_folder() -> str:
+    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "nest")
+
+
+def dollars(value: Any) -> float:
+    """`5`, `$5` and `5.00` are the same. `1,000` and `1.000` could each mean two things."""
+    text = f"{value:f}".rstrip("0").rstrip(".") if type(value) is float else str(value).strip()
+    found = re.fullmatch(r"\$?\s*([0-9]{1,9}(?:\.[0-9]{0,6})?|\.[0-9]{1,6})\s*(?:\$|usd)?", text, re.IGNORECASE)
+    if not found or float(found[1]) <= 0 or (isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", found[1])):
+        raise Refused(f"{text!r} is not a clear amount above zero; write dollars as 5 or 2.50, with no separators")
+    return float(found[1])
+
+
+def read_json(data: bytes, source: str) -> dict[str, Any]:
+    if len(data) > LARGEST_FILE:
+        raise Refused(f"{source} is over the limit of {LARGEST_FILE:,} bytes; shorten it")
+    try:
+        value = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise Refused(f"{source} is not valid JSON ({error}); correct it and try again") from None
+    if not isinstance(value, dict):
+        raise Refused(f"{source} must hold a JSON object; put its content in braces")
+    return value
+
+
+def read_file(path: str) -> dict[str, Any]:
+    if not os.path.exists(path):
+        return {}
+    with open(path, "rb") as file:
+        return _flatten(read_json(file.read(LARGEST_FILE + 1), path), "", path)
+
+
+def _flatten(values: dict[str, Any], prefix: str, source: str) -> dict[str, Any]:
+    """Keys may be nested or dotted."""
+    flat = {}
+    for name, value in values.items():
+        if isinstance(value, dict) and any(key.startswith(f"{prefix}{name}.") for key in SETTINGS):
+            flat.update(_flatten(value, f"{prefix}{name}.", source))
+        else:
+            flat[prefix + name] = check(prefix + name, value, source)
+    return flat
+
+
+def assignments(pairs: list[str]) -> dict[str, Any]:
+    values = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise Refused(f"--set {pair} has no value; write it as KEY=VALUE")
+        values[key.strip()] = check(key.strip(), value, "--set")
+    return values
+
+
+def check(key: str, value: Any, source: str) -> Any:
+    """The value in its stored form. Text, as it comes from a flag or a variable, is converted."""
+    if key not in SETTINGS:
+        import difflib
+
+        near = difflib.get_close_matches(key, SETTINGS, 1)
+        hint = f"did you mean {near[0]}?" if near else "`nest config` lists them"
+        raise Refused(f"{source}: there is no setting {key!r}; {hint}")
+    kind = SETTINGS[key][0]
+    try:
+        return _convert(kind, value.strip() if isinstance(value, str) else value)
+    except (ValueError, TypeError, AttributeError):
+        expected = EXPECTED.get(kind) or "one of " + ", ".join(kind.split())
+        raise Refused(f"{source}: {key} is {value!r:.80}; it must be {expected}") from None
+    except Refused as error:
+        raise Refused(f"{source}: {key}: {error}") from None
+
+
+def _convert(kind: str, value: Any) -> Any:
+    if kind == "usd":
+        return dollars(value)
+    if kind in ("percent", "count", "whole"):
+        number = float(str(value).removesuffix("%"))
+        valid = 0 <= number <= 100 if kind == "percent" else number.is_integer() and number >= (kind == "count")
+        value = int(number) if number.is_integer() else number
+    elif kind == "duration":
+        found = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?)\s*(s|m|h)(?:ec|in|r|econd|inute|our)?s?", value.lower())
+        value, valid = found and found[1] + found[2], bool(found and float(found[1]) and value[-2:] != "ms")
+    elif kind == "flag":
+        value = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}.get(str(value).lower())
+        valid = value is not None
+    elif kind in ("list", "rules", "commands"):
+        value = _as_list(kind, value) if isinstance(value, str) else value
+        shape = r"[A-Za-z][\w*.-]*(\(.+\))?" if kind == "rules" else r".+"
+        valid = isinstance(value, list) and all(re.fullmatch(shape, item, re.DOTALL) for item in value)
+    elif kind in ("prices", "hands"):
+        value = json.loads(value) if isinstance(value, str) else value
+        valid = all(_valid_entry(kind, entry) for entry in value.values())
+    else:
+        value = "" if value is None else value
+        valid = isinstance(value, str) and (kind == "text" or value in kind.split())
+    if not valid:
+        raise ValueError(value)
+    return value
+
+
+def _as_list(kind: str, text: str) -> Any:
+    if re.match(r'\[\s*["\]]', text):
+        return json.loads(text)
+    items = [text] if kind == "commands" else re.findall(r"(?:[^,(]|\([^)]*\)?)+", text)
+    return [item.strip() for item in items if item.strip()]
+
+
+def _valid_entry(kind: str, entry: Any) -> bool:
+    if kind == "prices":
+        return len(entry) == 5 and all(0 <= price < 1e6 for price in entry)
+    steps = [entry.get(step) for step in ("provision", "execute", "release")]
+    return len(entry) == 3 and all(isinstance(s, list) and s and all(isinstance(w, str) for w in s) for s in steps)
+
+
+def _accepted_file(common: str) -> str:
+    return os.path.join(common, "nest", "accepted.json")
+
+
+def unaccepted(top: str, common: str) -> dict[str, Any]:
+    """What the project's file would grant or run that the human has not seen. Sealing takes no acceptance."""
+    project, accepted = read_file(os.path.join(top, PROJECT_FILE)), read_file(_accepted_file(common))
+    return {
+        key: value
+        for key, value in project.items()
+        if grants_right(key) and accepted.get(key) != value and (key, value) != ("sandbox", True)
+    }
+
+
+def accept(common: str, values: dict[str, Any]) -> None:
+    files.replace(_accepted_file(common), json.dumps({**read_file(_accepted_file(common)), **values}).encode())
+
+
+def resolve(top: str, common: str, chosen: dict[str, Any]) -> dict[str, tuple[Any, str]]:
+    """Each setting's value and where it came from."""
+    user, project = os.path.join(user_folder(), "settings.json"), os.path.join(top, PROJECT_FILE)
+    result = {key: (default, "default") for key, (_, default, _) in SETTINGS.items()}
+    result.update({key: (value, user) for key, value in read_file(user).items()})
+    if top:
+        withheld = unaccepted(top, common)
+        result.update({key: (value, project) for key, value in read_file(project).items() if key not in withheld})
+    for key in SETTINGS:
+        variable = "NEST_" + key.upper().replace(".", "_")
+        if os.environ.get(variable):
+            result[key] = check(key, os.environ[variable], variable), variable
+    result.update({key: (value, "--set") for key, value in chosen.items()})
+    check_together(Charter({key: value for key, (value, _) in result.items()}))
+    return result
+
+
+def check_together(charter: Charter) -> None:
+    roster = charter["models.roster"]
+    ends = [charter["models.floor"] or "".join(roster[:1]), charter["models.ceiling"] or "".join(roster[-1:])]
+    if any(end not in roster for end in ends) or roster.index(ends[0]) > roster.index(ends[1]):
+        raise Refused(f"models.floor and models.ceiling must be in the roster ({', '.join(roster)}), floor first")
+    for key in ("gates.hands", "merge.hands"):
+        if charter[key] and charter[key] not in charter["hands"]:
+            raise Refused(f"{key} names {charter[key]!r}, which is not in `hands`; add its recipe there")
