@@ -1,0 +1,5 @@
+"""A live, read-only page about one org, served on loopback."""
+
+from nest.views.dashboard.server import serve
+
+__all__ = ["serve"]

@@ -1,0 +1,124 @@
+"""An index of the whole log: the state at any position, and what changed over time."""
+
+from __future__ import annotations
+
+import pickle
+import time
+import zlib
+from array import array
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+from nest.org import replay
+from nest.org.state import Member, State
+from nest.store import log
+from nest.store.org import Org
+
+if TYPE_CHECKING:
+    from nest.org.state import Event
+
+CHECKPOINT_EVERY = 4096  # positions
+SLICE = 0.25  # seconds of indexing for each request, so that a long log never holds up the present
+CLOCK_SLACK = 60.0  # an event further ahead of the clock than this does not stretch the time axis
+ABSENT, QUEUED, IDLE, WORKING, STUCK = range(5)  # where a column holds several, the highest shows
+ABOUT_OTHERS = ("halted", "resumed", "answered")
+
+
+class Series:
+    """A number that changes at some positions of the log."""
+
+    def __init__(self) -> None:
+        self.positions, self.values = array("q", [0]), array("d", [0])
+
+    def add(self, position: int, value: float) -> None:
+        if value != self.values[-1]:
+            self.positions.append(position)
+            self.values.append(value)
+
+    def peaks(self, edges: list[int]) -> list[float]:
+        """The highest value between each position and the next."""
+        marks = [bisect_right(self.positions, edge) for edge in edges]
+        return [max(self.values[low - 1 : high]) for low, high in zip(marks, marks[1:])]
+
+
+def identity(member: Member) -> tuple[str, float]:
+    """A retired member's record is renamed when its name is used again."""
+    return member.name.partition("~")[0], member.since
+
+
+def activity(state: State, member: Member) -> int:
+    if member.phase == "retired":
+        return ABSENT
+    asked = (request for request in state.requests.values() if request.member == member.name)
+    held = any(request.waiting or member.phase == "idle" for request in asked)
+    if held or member.fault or member.exhausted or member.status in ("blocked", "failed"):
+        return STUCK
+    return {"idle": IDLE, "busy": WORKING}.get(member.phase, QUEUED)
+
+
+class History:
+    def __init__(self, org: Org) -> None:
+        self.org = org
+        self.state = State()
+        self.checkpoints: list[bytes] = []
+        self.times = array("d", [0])  # by position; never runs backwards
+        self.spend = Series()
+        self.lanes: defaultdict[tuple[str, float], Series] = defaultdict(Series)
+        self.reports: defaultdict[tuple[str, float] | None, array[int]] = defaultdict(lambda: array("q"))
+        self.attached: dict[int, int] = {}  # a report's offset -> that of its turn's last message
+        self.landed: dict[int, int] = {}  # task -> position
+
+    def extend(self) -> None:
+        deadline = time.monotonic() + SLICE
+        for position, offset, event in self._events(self.state):
+            self._reach(position - 1)
+            self._note(position, offset, event)
+            if time.monotonic() > deadline:
+                return
+        self._reach(self.org.state.position)
+
+    def state_at(self, goal: int) -> tuple[State, Event]:
+        """The state after an indexed position, and the event there."""
+        state: State = pickle.loads(zlib.decompress(self.checkpoints[(goal - 1) // CHECKPOINT_EVERY]))
+        last: Event = {}
+        for row in takewhile(lambda row: row[0] <= goal, self._events(state)):
+            state.position, state.offset, last = row
+            replay.apply(state, last)
+        last = last if state.position == goal else {}
+        state.position = goal
+        return state, last
+
+    def _events(self, state: State) -> Iterator[tuple[int, int, Event]]:
+        return log.after(self.org.log, self.org.state, state.position)
+
+    def _reach(self, position: int) -> None:
+        """Pass over damaged lines, and save the state when it is due."""
+        self.state.position = position
+        while len(self.times) <= position:
+            self.times.append(self.times[-1])
+        while len(self.checkpoints) * CHECKPOINT_EVERY <= position:
+            self.checkpoints.append(zlib.compress(pickle.dumps(self.state), 1))
+
+    def _note(self, position: int, offset: int, event: Event) -> None:
+        state, kind, name = self.state, event["type"], event.get("member", "")
+        clock = self.times[-1]
+        self.times.append(event["t"] if clock < event["t"] < time.time() + CLOCK_SLACK else clock)
+        known = state.find(name)
+        spent = known.spent if known else 0.0
+        state.position, state.offset = position, offset
+        replay.apply(state, event)
+        member = state.find(name)
+        for changed in state.members.values() if kind in ABOUT_OTHERS else [member] if member else []:
+            self.lanes[identity(changed)].add(position, activity(state, changed))
+        if known and known.spent != spent:
+            self.spend.add(position, self.spend.values[-1] + known.spent - spent)
+        if kind == "moved" and event.get("state") == "finalized":
+            self.landed[event.get("task", 0)] = position
+        if member and kind == "sent" and member.report == offset:
+            self.reports[None].append(offset)
+            self.reports[identity(member)].append(offset)
+        if member and kind == "stopped" and "text" in event:
+            self.attached.setdefault(member.report, offset)

@@ -1,0 +1,182 @@
+"""The org at one position of its log, as JSON. However large the org, what is sent is bounded."""
+
+from __future__ import annotations
+
+import shlex
+import time
+from bisect import bisect_right
+from collections import Counter
+from typing import Any
+
+from nest.org import budget, chart, health, needs, tasks
+from nest.org.state import Member, State, Task
+from nest.store import log, place, processes
+from nest.views.dashboard import transcript
+from nest.views.dashboard.history import History, identity
+from nest.workspace import trees
+
+Json = dict[str, Any]
+
+COLUMNS = 160  # of a timeline and of the spend chart
+MOST_NEEDS, MOST_RETIRED, MOST_TASKS, MOST_LANDED, MOST_REPORTS = 50, 30, 100, 4, 20
+LINE, PARAGRAPH, PAGE = 200, 600, 20_000  # characters
+HOUR = 3600
+
+
+class Moment:
+    def __init__(self, history: History, at: int) -> None:
+        """`at` is a position, or 0 for the present."""
+        self.history, self.org = history, history.org
+        self.live = not 0 < at <= history.state.position
+        if self.live:
+            self.state, self.now = self.org.state, time.time()
+            self.alive, cause = processes.living(self.state), ""
+        else:
+            self.state, event = history.state_at(at)
+            self.now = history.times[at]
+            self.alive = {member.name for member in self.state.members.values() if not member.gone}
+            cause = f"{event.get('member', '')} {event.get('type', 'a damaged line')}".strip()
+        self.cause = cause[:LINE]
+        self.position = min(self.state.position, history.state.position)
+        self.end = history.times[-1]
+        self.start = history.times[min(bisect_right(history.times, 0), len(history.times) - 1)]
+        self.edges = self._edges()
+
+    def _edges(self) -> list[int]:
+        """The positions that cut the whole log into columns of equal time, as far as this moment."""
+        cuts = [self.start + (self.end - self.start) * column / COLUMNS for column in range(1, COLUMNS)]
+        ends = [bisect_right(self.history.times, cut) - 1 for cut in cuts if cut <= self.now]
+        return [0, *(min(end, self.position) for end in ends), self.position]
+
+    def overview(self) -> Json:
+        state, latest = self.state, self.org.state
+        return {
+            "org": self.org.name,
+            "objective": transcript.clip(self.org.text(state.objective), PARAGRAPH),
+            "closed": state.closed,
+            "live": self.live,
+            "cause": self.cause,
+            "time": {"start": self.start, "end": self.end, "now": self.now, "columns": COLUMNS},
+            "log": {"at": state.position, "indexed": self.history.state.position, "length": latest.position},
+            "needs": self._needs(),
+            "landed": self._landed(),
+            "spend": self._spend(),
+            "members": [self._member(member, depth) for member, depth in _chart(state)],
+            "retired": len(state.retired),
+            "tasks": self._tasks(),
+            "reports": self._reports(None, PARAGRAPH),
+        }
+
+    def detail(self, name: str, session: int, before: int) -> Json | None:
+        member = self.state.find(name)
+        if member is None:
+            return None
+        return {
+            **self._member(member, 0),
+            "reports": self._reports(identity(member), PAGE),
+            "transcript": transcript.page(member, session, before),
+        }
+
+    def _needs(self) -> Json:
+        found = needs.needs(
+            self.state, self.org.charter, self.alive, self.now, trees.integration(self.org.name)
+        )
+        flag = f" --org {shlex.quote(self.org.name)}" if len(place.orgs(self.org.common)) > 1 else ""
+        items = [
+            {"text": text, "command": command + flag if command.startswith("nest ") else command}
+            for text, command in found[:MOST_NEEDS]
+        ]
+        return {"count": len(found), "items": items}
+
+    def _landed(self) -> Json:
+        finalized = [task for task in self.state.tasks.values() if task.state == "finalized"]
+        places = sorted((self.history.landed.get(task.id, 0), task.id) for task in finalized)
+        rows = [{**_task(self.state.tasks[key]), "time": self.history.times[at]} for at, key in places]
+        return {
+            "states": Counter(task.state for task in self.state.tasks.values()),
+            "hour": sum(row["time"] > self.now - HOUR for row in rows),
+            "latest": rows[::-1][:MOST_LANDED],
+        }
+
+    def _spend(self) -> Json:
+        spent = budget.total_spent(self.state)
+        hour_ago = max(bisect_right(self.history.times, self.now - HOUR) - 1, 0)
+        return {
+            "total": spent,
+            "budget": self.org.charter["budget.total_usd"],
+            "hour": max(spent - self.history.spend.peaks([hour_ago, hour_ago])[0], 0),
+            "projected": tasks.projected_cost(self.state, spent),
+            "curve": [round(usd, 4) for usd in self.history.spend.peaks(self.edges)],
+        }
+
+    def _member(self, member: Member, depth: int) -> Json:
+        state, charter = self.state, self.org.charter
+        word, evidence, _ = health.health(state, charter, member, member.name in self.alive, self.now)
+        task = state.tasks.get(member.task)
+        return {
+            "name": member.name,
+            "depth": depth,
+            "supervisor": member.supervisor,
+            "tier": chart.tier(state, member),
+            "model": member.model,
+            "health": word,
+            "evidence": evidence[:LINE],
+            "task": _task(task) if task else None,
+            "spent": member.spent,
+            "budget": budget.budget(state, charter, member),
+            "lane": "".join(
+                str(int(peak)) for peak in self.history.lanes[identity(member)].peaks(self.edges)
+            ),
+        }
+
+    def _tasks(self) -> list[Json]:
+        """In a large graph: the work in hand, then the tasks nearest to it."""
+        ready = {task.id for task in tasks.ready(self.state)}
+        every = self.state.tasks.values()
+        in_hand = [task for task in every if task.state not in ("open", *tasks.FINISHED)]
+        blockers = {key for task in in_hand for key in task.after}
+        waiting = [task for task in every if task.state == "open"]
+        finished = [task for task in reversed(every) if task.state in tasks.FINISHED]
+        ranked = [*in_hand, *(task for task in finished if task.id in blockers), *waiting, *finished]
+        shown = set(list(dict.fromkeys(task.id for task in ranked))[:MOST_TASKS])
+        return [
+            {**_task(task), "ready": task.id in ready, "after": [key for key in task.after if key in shown]}
+            for task in every
+            if task.id in shown
+        ]
+
+    def _reports(self, whose: tuple[str, float] | None, longest: int) -> list[Json]:
+        offsets, found = self.history.reports[whose], []
+        end = bisect_right(offsets, self.state.offset)
+        for offset in reversed(offsets[max(end - MOST_REPORTS, 0) : end]):
+            event, attached = log.at(self.org.log, offset), self.history.attached.get(offset, 0)
+            last = self.org.text(attached) if whose and attached <= self.state.offset else ""
+            text = transcript.clip(f"{event['text']}\n\n{last}".strip(), longest)
+            found.append(
+                {
+                    "member": event["member"],
+                    "time": min(event["t"], self.now),
+                    "status": event.get("status"),
+                    "text": text,
+                }
+            )
+        return found
+
+
+def _chart(state: State) -> list[tuple[Member, int]]:
+    """The tree, with the latest to retire where they were. One whose supervisor is left out goes last."""
+    shown = [*state.members.values(), *list(state.retired.values())[-MOST_RETIRED:]]
+    whole = State()
+    whole.members = {member.name: member for member in sorted(shown, key=lambda member: member.since)}
+    rows = dict(chart.tree(whole))
+    return [*rows.items(), *((member, 0) for member in shown if member not in rows)]
+
+
+def _task(task: Task) -> Json:
+    return {
+        "id": task.id,
+        "title": task.title[:LINE],
+        "state": task.state,
+        "owner": task.owner,
+        "parent": task.parent,
+    }

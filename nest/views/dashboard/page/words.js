@@ -1,0 +1,37 @@
+// How numbers, times and states are written.
+
+export const count = (number) => number.toLocaleString("en-US");
+export const dollars = (usd) => (usd > 0 && usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`);
+
+export function ago(time, now) {
+  const minutes = Math.floor((now - time) / 60);
+  if (minutes < 1) return "just now";
+  if (minutes < 120) return `${minutes} min ago`;
+  return minutes < 2880 ? `${Math.floor(minutes / 60)} h ago` : `${Math.floor(minutes / 1440)} days ago`;
+}
+
+// A time of day, as precise as a log of this length needs.
+export function clock(time, { start, end }) {
+  const day = Math.max(Date.now() / 1000, end) - start > 86400 ? { month: "short", day: "numeric" } : {};
+  const second = end - start < 600 ? { second: "2-digit" } : {};
+  return new Date(time * 1000).toLocaleString([], { ...day, hour: "numeric", minute: "2-digit", ...second });
+}
+
+const TASKS = {
+  finalized: ["landed", "good"],
+  done: ["submitted", "busy"],
+  in_progress: ["in progress", "busy"],
+  escalated: ["escalated", "warn"],
+  open: ["to do", "calm"],
+  canceled: ["canceled", "calm"],
+};
+export const TASK_STATES = Object.keys(TASKS);
+export const taskWord = (state) => TASKS[state][0];
+export const taskTone = (state) => TASKS[state][1];
+
+// The colour of a member's health or a report's status.
+export function tone(word) {
+  if (["queued", "idle", "retired", "progress"].includes(word)) return "calm";
+  if (["lost", "failed", "looping", "stalled"].includes(word)) return "bad";
+  return word === "ok" ? "busy" : word === "done" ? "good" : "warn";
+}
