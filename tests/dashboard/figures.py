@@ -17,7 +17,7 @@ from tests.dashboard.scripted import checkout, crowd
 
 def picture(repository):
     with serve(str(checkout(repository).folder)) as dashboard, chromium() as browser:
-        page = browser.new_page(viewport={"width": 1200, "height": 1112}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1200, "height": 1106}, device_scale_factor=1.5)
         page.goto(dashboard.url)
         page.locator(".node").first.wait_for()
         page.screenshot(path="docs/dashboard.png")

@@ -140,7 +140,8 @@ def crowd(repository, members, tasks, events):
     org = Script(repository, minutes=600)
     names = [f"worker-{number}" for number in range(members)]
     for number, name in enumerate(names):
-        org.hire(name, names[(number - 1) // 7] if number else "human", 1000 if number < 8 else 100)
+        depth = (number > 0) + (number > 7)
+        org.hire(name, names[(number - 1) // 7] if depth else "human", [19, 2.6, 0.3][depth])
         org.bind(name)
     for task in range(1, tasks + 1):
         org.add("added", task=task, title=f"Task {task}", after=[task - 10] if task > 10 else [])
@@ -151,7 +152,7 @@ def crowd(repository, members, tasks, events):
         for _ in range(22):
             org.call(name, "Bash make")
             org.add("returned", name)
-        org.spend(name, 0.001)
+        org.spend(name, 0.0005)
         org.report(name, f"Turn {turn}", "progress")
         org.add("read", "human", ids=[org.position])
         org.add("heartbeat", name, text="")

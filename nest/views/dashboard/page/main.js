@@ -2,7 +2,7 @@
 
 import { patch } from "./dom.js";
 import * as sections from "./sections.js";
-import { clock, count } from "./words.js";
+import { clock, count, plural } from "./words.js";
 
 const POLL = 400; // milliseconds
 const element = (id) => document.getElementById(id);
@@ -35,7 +35,7 @@ function showWorkInHand() {
 
 function drawSlider({ log, live, time, cause }) {
   const past = `${clock(time.now, time)} · ${count(log.at)} of ${count(log.length)} · ${cause}`;
-  const present = `${count(log.length)} events`;
+  const present = plural(log.length, "event");
   const reading = `reading the log: ${Math.floor((100 * log.indexed) / log.length)}%`;
   element("moment").textContent = !live ? past : log.indexed < log.length ? reading : present;
   element("live").textContent = live ? "Live" : "Back to live";

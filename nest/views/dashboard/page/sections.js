@@ -2,7 +2,7 @@
 
 import { ACTIVITIES, axis, spendChart, taskGraph, timeline } from "./charts.js";
 import { h } from "./dom.js";
-import { TASK_STATES, ago, count, dollars, taskTone, taskWord, tone } from "./words.js";
+import { TASK_STATES, ago, count, dollars, plural, taskTone, taskWord, tone } from "./words.js";
 
 const title = (text, ...aside) => h("div.title", h("h2", text), h("small", ...aside));
 const figure = (large, small) => h("p.figure", h("strong", large), " ", h("span.muted", small));
@@ -24,13 +24,8 @@ export function needs({ needs, live }, { copied }) {
     return h("li", h("span", text), live && command && h("span.command", h("code", command), button));
   };
   const verb = !live ? "needed you then" : needs.count === 1 ? "needs you" : "need you";
-  return [
-    title(
-      `${count(needs.count)} ${needs.count === 1 ? "thing" : "things"} ${verb}`,
-      needs.count > needs.items.length && `the first ${needs.items.length}`,
-    ),
-    h("ul", needs.items.map(row)),
-  ];
+  const cut = needs.count > needs.items.length && `the first ${needs.items.length}`;
+  return [title(`${plural(needs.count, "thing")} ${verb}`, cut), h("ul", needs.items.map(row))];
 }
 
 export function landed(data) {
@@ -43,7 +38,7 @@ export function landed(data) {
     h("li", h("span.clip", task.title), h("small", task.owner && `${task.owner} · `, ago(task.time, data.time.now)));
   return [
     title("Landed", indexed(data) && `${count(hour)} in the last hour`),
-    figure(count(states.finalized ?? 0), `of ${count(total)} ${total === 1 ? "task" : "tasks"}`),
+    figure(count(states.finalized ?? 0), `of ${plural(total, "task")}`),
     h("div.progress", present.map(part)),
     (indexed(data) || !data.live) && h("ul", latest.map(row)),
   ];
@@ -74,7 +69,8 @@ export function members({ members, retired, time }, view) {
   const showRetired = view.showRetired ?? (members.length <= 12 || !present.length);
   const rows = showRetired ? members : present;
   const row = (member, index) => {
-    const doing = [member.task?.title, member.evidence];
+    const { task } = member;
+    const doing = [task && `${task.state === "finalized" ? "✓ " : ""}${task.title}`, member.evidence];
     return h(
       member.health === "retired" ? "li.row.muted" : "li.row",
       { "aria-level": member.depth + 1, style: `--depth: ${member.depth}` },
@@ -119,8 +115,9 @@ function transcript({ session, sessions, entries, start }, view) {
   const turn = (label, to, before) => h("button", { "data-do": "turn", "data-to": to, "data-before": before }, label);
   const earlier = start ? turn("Earlier", session, start) : session > 1 && turn("Earlier", session - 1, 0);
   const row = ([who, text]) => h("li.entry", { "data-who": who }, h("small", who), h("p.text", text));
+  const latest = view.session && turn("Latest", 0, 0);
   return [
-    title("Transcript", sessions > 1 && `session ${session} of ${sessions}`, earlier, view.session && turn("Latest", 0, 0)),
+    title("Transcript", sessions > 1 && `session ${session} of ${sessions}`, earlier, latest),
     entries.length ? h("ul", entries.map(row)) : h("p.muted", "Nothing to show: the transcript is empty or gone."),
   ];
 }

@@ -1,6 +1,7 @@
 // How numbers, times and states are written.
 
 export const count = (number) => number.toLocaleString("en-US");
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const dollars = (usd) => (usd > 0 && usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`);
 
 export function ago(time, now) {
