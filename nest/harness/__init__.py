@@ -64,6 +64,7 @@ class Call(Record):
     transcript = ""
     permission = ""
     subagent = False
+    unbriefed = False  # the session became a member after its start
     batch = False  # the process ends with the turn, so no hook may wait in it
     reason = ""  # of a start or an end: startup, resume, compact, clear, fork or other
     origin = ""  # of a prompt: person, nest, waiter, bell or harness
@@ -94,6 +95,7 @@ class Reply(Record):
 class Launch(Record):
     name = ""
     cwd = ""
+    branch = ""
     common = ""
     folder = ""  # the member's own, for settings; `output.log` there takes what a batch process prints
     plugin = ""

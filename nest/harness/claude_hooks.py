@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from nest.harness import OURS, WAKE, Call, Reply
+from nest.harness import OURS, WAKE, Call, Reply, claude_start
 from nest.harness.claude_transcript import fault_kind
 
 TYPE_CHECKING = False
@@ -79,6 +79,8 @@ def write_reply(event: str, call: Call, reply: Reply) -> dict[str, Any]:
         specific["updatedInput"] = {**call.arguments, "command": reply.command}
     if event == "PermissionRequest" and reply.decision:
         specific["decision"] = {"behavior": reply.decision, **({"message": reply.reason} if reply.reason else {})}
+    if event == "SessionStart":
+        specific["watchPaths"] = claude_start.prepare(call.session)
     if specific:
         output["hookSpecificOutput"] = {"hookEventName": event, **specific}
     return output

@@ -11,20 +11,17 @@ import sys
 from typing import Any
 
 from nest.errors import Refused
-from nest.harness import Launch, launching
+from nest.harness import Launch, claude_sandbox, launching
 from nest.org.state import Member
 from nest.store import files, processes
+from nest.workspace import seal
 
 PACKAGE = "@anthropic-ai/claude-code"
 
 
 def refuses(terms: Launch) -> str:
     launching.program("claude", PACKAGE)
-    if terms.sealed:
-        from nest.workspace import seal
-
-        return seal.unavailable()
-    return ""
+    return seal.unavailable() if terms.sealed else ""
 
 
 def _settings(launch: Launch) -> dict[str, Any]:
@@ -32,9 +29,7 @@ def _settings(launch: Launch) -> dict[str, Any]:
     status = [sys.executable, "-I", "-S", os.path.join(launch.plugin, "nest", "__main__.py"), "statusline"]
     settings: dict[str, Any] = {}
     if launch.sealed:
-        from nest.harness import claude_sandbox
-
-        settings = claude_sandbox.settings(launch.cwd, launch.common, launch.post, os.environ)
+        settings = claude_sandbox.settings(launch.cwd, launch.common, launch.post, os.environ, launch.branch)
     variables = {"NEST_TICKET": launch.ticket, "NEST_POST": launch.post, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP": "1000"}
     settings.setdefault("env", {}).update(variables)
     settings.setdefault("permissions", {}).setdefault("allow", []).extend(launch.allow)
@@ -48,6 +43,7 @@ def start(launch: Launch) -> tuple[int, str]:
     files.replace(settings, json.dumps(_settings(launch), indent=2).encode())
     flags = [f"--model={launch.model}", "--permission-mode", launch.permission]
     flags += ["--plugin-dir", launch.plugin, "--settings", settings]
+    flags += claude_sandbox.FLAGS if launch.sealed else ()
     resume = ["--resume", launch.session] if launch.session else []
     if launch.mode == "batch":
         return launching.detach([claude, "-p", *flags, *resume], launch, {}), ""

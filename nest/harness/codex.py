@@ -7,7 +7,7 @@ import os
 import sys
 
 from nest.errors import Refused
-from nest.harness import OURS, Call, Launch, Reply, Usage, claude_hooks
+from nest.harness import OURS, Call, Launch, Reply, Usage
 from nest.harness.claude_transcript import MISSHAPEN
 
 TYPE_CHECKING = False
@@ -56,10 +56,9 @@ def refuses(terms: Launch) -> str:
     from nest.harness import launching
 
     launching.program("codex", PACKAGE)
-    foreign = [rule for rule in terms.allow if rule.partition("(")[0] not in ("Bash", "PowerShell")]
+    foreign = [rule for rule in terms.allow if rule.partition("(")[0] not in ("Bash", "Edit")]
     objections = {
         "run on Windows": sys.platform == "win32",
-        f"run with --mode {terms.mode}": terms.mode not in ("", *MODES),
         "be sealed, which the charter's `sandbox` asks for": terms.sealed,
         "run in the permission mode dontAsk": terms.permission == "dontAsk",
         f"honour --allow {', '.join(foreign)}": bool(foreign),
@@ -111,23 +110,13 @@ def _hooks(plugin: str) -> dict[str, Any]:
 
 def _rights(launch: Launch, codex: str, scratch: str) -> dict[str, Any]:
     """Codex runs any command unasked, so its sandbox allows only what the permission mode would."""
-    import tempfile
-
     from nest.workspace import seal
 
     if launch.permission == "bypassPermissions" and not launch.read_only:
         return {"default_permissions": ":danger-full-access"}
-    programs = [
-        _installation(codex, scratch),
-        launch.plugin,
-        sys.prefix,
-        sys.base_prefix,
-        *os.get_exec_path(),
-    ]
-    programs.append(os.path.dirname(os.path.dirname(__file__)))
+    programs = [_installation(codex, scratch), launch.plugin, sys.prefix, sys.base_prefix]
     git = [launch.common, *map(os.path.expanduser, ("~/.gitconfig", "~/.config/git/config"))]
-    overflow = os.path.join(tempfile.gettempdir(), "hook_outputs")  # the rest of a long answer at Stop
-    readable = [":minimal", *filter(os.path.isabs, [*programs, *git, overflow, launch.cwd])]
+    readable = [":minimal", *filter(os.path.isabs, [*programs, *os.get_exec_path(), *git, launch.cwd])]
     edits = launch.permission in ("acceptEdits", "auto") and not launch.read_only
     writable = [scratch, launch.post, *([launch.cwd] if edits else [])]
     access = {**dict.fromkeys(readable, "read"), **dict.fromkeys(writable, "write")}
@@ -199,6 +188,7 @@ def _tool(payload: dict[str, Any]) -> Call:
     call = Call(tool=name, arguments=arguments, kind=TOOLS.get(name, "other"))
     if call.kind == "shell":
         call.command = arguments["command"]
+        call.arguments = {"command": call.command}  # without the reason that it gives for leaving the sandbox
     if call.kind == "edit":
         lines = [line.strip().partition(": ") for line in arguments["command"].split("\n")]
         call.paths = [os.path.join(payload["cwd"], path) for action, _, path in lines if action in PATCHED]
@@ -212,18 +202,19 @@ def _tool(payload: dict[str, Any]) -> Call:
 
 def write_reply(event: str, call: Call, reply: Reply) -> dict[str, Any]:
     """Codex drops the whole of an answer that holds anything it does not support, and runs the call."""
-    if reply.halt and event in ("PreToolUse", "PermissionRequest", "PostToolBatch"):
+    if reply.halt and event in ("PreToolUse", "PostToolBatch"):
         _interrupt(call.pid)
     elif reply.halt:
         return {"continue": False, "stopReason": reply.halt}
     if event == "Stop":
         return {"decision": "block", "reason": reply.context} if reply.context else {}
-    if event == "PreToolUse":
-        denied = reply.halt or reply.decision in ("ask", "deny")
-        reply = Reply(
-            context=reply.context, decision="deny" if denied else "", reason=reply.halt or reply.reason
-        )
-    return claude_hooks.write_reply(event.replace("PostToolBatch", "PostToolUse"), call, reply)
+    answer: dict[str, Any] = {"additionalContext": reply.context} if reply.context else {}
+    if event == "PreToolUse" and (reply.halt or reply.decision in ("ask", "deny")):
+        answer.update(permissionDecision="deny", permissionDecisionReason=reply.halt or reply.reason)
+    if event == "PermissionRequest" and reply.decision:
+        answer["decision"] = {"behavior": reply.decision, "message": reply.reason}
+    name = event.replace("PostToolBatch", "PostToolUse")
+    return {"hookSpecificOutput": {"hookEventName": name, **answer}} if answer else {}
 
 
 def _interrupt(pid: int) -> None:

@@ -41,12 +41,19 @@ def spare(state: State, charter: Charter, name: str) -> float:
     share = 1 - charter["budget.reserve_pct"] / 100
     member = state.members.get(EXECUTIVE if name == HUMAN else name)
     if member is None:
-        return max(round(float(charter["budget.total_usd"] - state.departed - _held_below(state, HUMAN)), 6), 0)
+        return max(uncommitted(state, charter), 0)
     whole, given = budget(state, charter, member), member.departed + _held_below(state, member.name)
     free = whole * share - given
     if name == HUMAN:  # taking from the executive shrinks its reserve too
         free = whole - given / share if share else whole
     return max(round(min(free, left(state, charter, member)), 6), 0)
+
+
+def uncommitted(state: State, charter: Charter) -> float:
+    """The part of the total that is neither spent nor in a subordinate's budget."""
+    if EXECUTIVE in state.members:
+        return left(state, charter, state.members[EXECUTIVE])
+    return round(float(charter["budget.total_usd"] - state.departed - _held_below(state, HUMAN)), 6)
 
 
 def default_share(state: State, charter: Charter, name: str, places: int = 0) -> float:

@@ -33,7 +33,8 @@ def tier(state: State, member: Member) -> str:
     return "manager" if member.phase != "retired" and team(state, member.name) else "staff"
 
 
-def common_supervisor(state: State, one: str, other: str) -> str:
+def arbiter(state: State, one: str, other: str) -> str:
+    """The nearest supervisor that two members have in common."""
     return next(name for name in above(state, one) if name in above(state, other))
 
 

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-from nest.org import budget, chart
-from nest.org.state import EXECUTIVE, Mail, Member, State
+from nest.org import budget, chart, tasks
+from nest.org.state import EXECUTIVE, NEST, Mail, Member, State, event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.org.charter import Charter
+    from nest.org.state import Event
 
 LONGEST_HOLD = 10.0  # seconds that a burst of mail can put off a wake
 TURN_DOUBT = 60.0  # an interrupt fires no hook, so a turn this silent may be over
+
+
+def notice(to: str, text: str, wake: bool = True) -> Event:
+    """Mail from nest itself."""
+    return event("sent", NEST, to=to, kind="notice", text=text, wake=wake)
+
+
+def alert(to: str, about: str, text: str) -> Event:
+    return event("sent", NEST, to=to, kind="alert", about=about, text=text, wake=True)
 
 
 def unread(state: State, name: str) -> list[Mail]:
@@ -54,7 +64,9 @@ def at_work(state: State, charter: Charter, member: Member) -> bool:
 def awaited(state: State, charter: Charter, name: str) -> bool:
     """Whether a supervisor has something still to come from below."""
     if name == state.planner and state.plan in ("checking", "running"):
-        return True
+        begun = any(task.planned and task.state == "in_progress" for task in state.tasks.values())
+        if not begun or any(task.planned for task in tasks.ready(state)):
+            return True
     team = chart.team(state, name)
     names = {member.name for member in team}
     return (

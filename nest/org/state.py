@@ -43,6 +43,7 @@ class Member(Record):
     task = 0
 
     cwd = ""
+    isolated = False  # it gets a worktree of its own
     branch = ""  # set while it has a worktree of its own
     base = ""  # the commit that its unmerged work starts from
     saved = ""  # the ref that holds work it never landed
@@ -159,6 +160,7 @@ class Task(Record):
     report = 0
     commit = ""
     base = ""
+    submitted = ""  # the owner's own commit, where the refinery has made another
     landing: Sequence[str] = ()  # the target's tip, and the tested commit that follows it
     trouble = ""  # why it needs the refinery, or why it was escalated
     refiner = ""
@@ -193,6 +195,7 @@ class State:
         self.notes: list[int] = []
         self.sessions: dict[str, str] = {}  # every session that ever was a member's
         self.tickets: dict[str, str] = {}  # unused ones
+        self.strays: dict[str, str] = {}  # background sessions to stop: job -> backend
         self.members: dict[str, Member] = {}
         self.retired: dict[str, Member] = {}
         self.mail: dict[int, Mail] = {}

@@ -42,7 +42,7 @@ def waits_for(state: State, start: list[int], goal: int) -> bool:
     todo, seen = list(start), set(start)
     while todo:
         key = todo.pop()
-        new = {*state.tasks[key].after, *children.get(key, ())} - seen
+        new = {*(state.tasks[key].after if key in state.tasks else ()), *children.get(key, ())} - seen
         seen |= new
         todo += new
     return goal in seen
@@ -67,3 +67,8 @@ def projected_cost(state: State, spent: float) -> float:
     if not finished or not to_do:
         return 0.0
     return spent + sum(max(sum(finished) / len(finished) - cost, 0) for cost in to_do)
+
+
+def title(text: str) -> str:
+    line = text.strip()[:200].splitlines()[0]
+    return line if len(line) <= 80 else line[:79] + "…"

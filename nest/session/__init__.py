@@ -1,1 +1,49 @@
-"""What each hook does."""
+"""What each hook does. This module is the door: it turns away sessions in no org, importing only `os`."""
+
+import os
+import sys
+
+from nest.store import place
+
+
+def run(event: str) -> None:
+    """Run a hook and exit. A fault of nest's never fails the hook, since some exit codes trap a session."""
+    output, code, folders = b"", 0, []
+    try:
+        payload = sys.stdin.buffer.read()
+        session = payload.partition(b'"session_id"')[2][:200].partition(b'"')[2].partition(b'"')[0].decode()
+        backend = sys.argv[1] if len(sys.argv) > 1 else "claude"
+        project = os.environ.get("CLAUDE_PROJECT_DIR") if backend == "claude" else ""
+        folders = place.orgs(place.checkout(project or os.getcwd())[1])
+        if session and _concerns_nest(event, payload, session, folders):
+            from nest.session import dispatch
+
+            output, code = dispatch.handle(event, backend, payload, folders)
+        if not output and session and backend == "claude" and event in ("SessionStart", "CwdChanged"):
+            from nest.harness import claude_start
+
+            output = claude_start.greet(event, session)
+    except Exception:  # the hooks' one error boundary
+        _note_fault(event, folders)
+    try:
+        sys.stdout.buffer.write(output)
+        sys.stdout.flush()
+    finally:
+        os._exit(code)  # skipping Python's own shutdown saves a tenth of the hook's time
+
+
+def _concerns_nest(event: str, payload: bytes, session: str, folders: "list[str]") -> bool:
+    if event == "UserPromptSubmit" and (b'"/nest:start' in payload or b'"/nest:join' in payload):
+        return True
+    if event == "CwdChanged" or (event == "FileChanged" and b"nest-bell-" not in payload):
+        return False
+    if event == "SessionStart" and folders and (b'"clear"' in payload or os.environ.get("NEST_TICKET")):
+        return True
+    return any(place.may_know(folder, session) for folder in folders)
+
+
+def _note_fault(event: str, folders: "list[str]") -> None:
+    import traceback
+
+    for folder in folders[:1]:
+        place.note_fault(folder, f"{event} hook\n{traceback.format_exc()}")

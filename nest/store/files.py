@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 import time
@@ -46,6 +47,10 @@ def replace(path: str, data: bytes) -> None:
         os.replace(draft, path)
     finally:
         remove(draft)
+
+
+def write_json(path: str, value: object) -> None:
+    replace(path, json.dumps(value, indent=2).encode())
 
 
 def remove(path: str) -> bool:

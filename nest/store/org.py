@@ -84,12 +84,7 @@ class Org:
             return None
 
     def write(self, value: Any, *parts: str) -> None:
-        files.replace(self.path(*parts), json.dumps(value, indent=2).encode())
-
-    def note_fault(self, text: str) -> None:
-        """Keep a fault of nest's own for `nest doctor`."""
-        with open(self.path("faults.log"), "a", encoding="utf-8", errors="replace") as file:
-            file.write(f"== {time.strftime('%Y-%m-%d %H:%M:%S')}\n{text}\n")
+        files.write_json(self.path(*parts), value)
 
     def __enter__(self) -> Org:
         fd = -1 if self._locks else files.lock(self.path("lock"), self.patience)

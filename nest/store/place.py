@@ -4,7 +4,10 @@ import os
 
 from nest import __version__
 
+PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+PLUGIN = os.path.dirname(PACKAGE)  # when this code runs as a plugin
 LOG = "events.jsonl"
+FAULTS = "faults.log"
 SNAPSHOT = f"snapshot-{__version__}.json"  # two releases can share a log, but not what they derive from it
 
 
@@ -54,3 +57,14 @@ def may_know(folder: str, session: str) -> bool:
             return session.encode() in known + file.read()
     except (OSError, ValueError):
         return True
+
+
+def note_fault(folder: str, text: str) -> None:
+    """Keep a fault of nest's own for `nest doctor`, if the disk allows."""
+    import time
+
+    try:
+        with open(os.path.join(folder, FAULTS), "a", encoding="utf-8", errors="replace") as file:
+            file.write(f"== {time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
+    except OSError:
+        return

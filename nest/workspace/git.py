@@ -160,3 +160,8 @@ def _has_markers(cwd: str, path: str) -> bool:
                     "^(<{7,}|>{7,}) ", "--", f":(top,literal){path}")[1]  # fmt: skip
     sides = (attempt(cwd, "cat-file", "blob", f"{side}:{path}")[1] for side in ("HEAD", "MERGE_HEAD"))
     return bool(set(found.splitlines()).difference(*(text.splitlines() for text in sides)))
+
+
+def changed_since(cwd: str, base: str) -> list[str]:
+    """The paths that differ from `base`, committed or not."""
+    return sorted({*names(git(cwd, "diff", "--name-only", "--no-renames", "-z", base, "HEAD")), *uncommitted(cwd)})

@@ -22,10 +22,10 @@ FIELDS: dict[str, Any] = {
         "title rival path handle hands state key".split(),
         str,
     ),
-    **dict.fromkeys("v id task pid parent priority call context".split(), int),
+    **dict.fromkeys("v id offset task pid parent priority call context".split(), int),
     **dict.fromkeys("t usd timeout hold dearest official".split(), (int, float)),
-    **dict.fromkeys("wake typed attended read_only planned fresh clean worked touched stuck ok".split(), bool),
-    **dict.fromkeys("ids after patterns calls".split(), list),
+    **dict.fromkeys("wake typed attended read_only planned isolated clean worked touched stuck ok".split(), bool),
+    **dict.fromkeys("ids after patterns".split(), list),
     **dict.fromkeys("known cursors start models windows budgets".split(), dict),
 }
 

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.org.state import Event
 
-TERMS = ("role", "attended", "backend", "mode", "model", "read_only", "plan", "cwd")
+TERMS = ("role", "attended", "backend", "mode", "model", "read_only", "plan", "cwd", "isolated")
 
 
 def founded(s: State, m: Member, e: Event) -> None:
@@ -60,8 +60,6 @@ def hired(s: State, m: Member, e: Event) -> None:
     vars(member).update({key: e[key] for key in TERMS if e.get(key)})
     if name in s.retired:
         _set_aside(s, s.retired.pop(name))
-    if member.attended:
-        member.phase, member.typed, member.before = "busy", True, -1.0
     s.members[name] = member
 
 
@@ -91,22 +89,23 @@ def launched(s: State, m: Member, e: Event) -> None:
 
 
 def spawned(s: State, m: Member, e: Event) -> None:
-    m.spawned, m.job = True, e["job"] or m.job
+    m.spawned, m.job, m.seen = True, e["job"] or m.job, e["t"]
     if not m.pid:
         m.pid, m.birth = e["pid"], e["birth"]
 
 
 def bound(s: State, m: Member, e: Event) -> None:
-    """A session is the member's. With a ticket that was since withdrawn, it is only known, so as to stop it."""
-    session, ticket = e["session"], e.get("ticket")
+    session = e["session"]
     s.sessions[session] = m.name
-    if ticket and (s.tickets.pop(ticket) != m.name or ticket != m.ticket):
-        return
+    s.tickets.pop(m.ticket, None)
     if session != m.session:
         _end_session(m)
         m.session, m.handover, m.ticket = session, "", ""
-    if e.get("attended"):  # a person's session takes the position over
-        m.attended, m.phase, m.typed, m.before, m.fault, m.stuck = True, "busy", True, -1.0, "", False
+    if e.get("attended"):  # a person's session takes the position, and what it spent so far is theirs
+        m.attended, m.phase, m.typed, m.before, m.fault, m.stuck = True, e["state"], True, -1.0, "", False
+        m.cwd, m.job, m.interrupted = e["cwd"] if not m.branch else m.cwd, "", False
+        for mail in s.mail.values():
+            mail.shown = mail.shown and mail.holder != m.name
     m.pid, m.birth, m.job = e["pid"], e["birth"], e["job"] or m.job
     m.transcript, m.gone, m.seen = e["transcript"], False, e["t"]
     for mail in s.mail.values():
@@ -114,19 +113,31 @@ def bound(s: State, m: Member, e: Event) -> None:
             mail.holder, mail.since = m.name, e["t"]
 
 
+def strayed(s: State, m: Member, e: Event) -> None:
+    """A session that the member no longer has came to life."""
+    s.sessions[e["session"]] = m.name
+    s.tickets.pop(e["ticket"], None)
+    if e["job"]:
+        s.strays[e["job"]] = e["backend"]
+
+
+def reaped(s: State, m: Member, e: Event) -> None:
+    s.strays.pop(e["job"], None)
+
+
 def _end_session(m: Member) -> None:
     if m.transcript:
         m.predecessors = [*m.predecessors, [m.backend, m.transcript]]
     if m.session:
         m.earlier, m.metered, m.official, m.unlisted, m.before = m.spent, 0.0, 0.0, 0.0, 0.0
-    m.session, m.transcript, m.cursors, m.calls, m.context = "", "", {}, [], 0
+    m.session, m.transcript, m.cursors, m.calls, m.context, m.merges = "", "", {}, [], 0, 0
 
 
 def replaced(s: State, m: Member, e: Event) -> None:
     """The member's next session is a fresh one. The old one is disowned at once."""
     if m.phase == "retired":
         return
-    m.handover = e["text"]
+    m.handover = e["text"][:500]
     _end_session(m)
     m.phase, m.ticket, m.clean = "queued", "", e.get("clean", False)
     m.model, m.backend, m.mode = (e.get(key, getattr(m, key)) for key in ("model", "backend", "mode"))
@@ -161,9 +172,11 @@ def retired(s: State, m: Member, e: Event) -> None:
         mail.holder = m.supervisor
         if mail.shown or (mail.sender == "nest" and mail.kind != "alert"):
             del s.mail[mail.id]
-    for request in s.requests.values():
+    for request in list(s.requests.values()):
         if request.holder == m.name:
             request.holder = m.supervisor
+        if request.rival == m.name:
+            del s.requests[request.id]
     if s.planner == m.name:
         s.planner = m.supervisor
     for field in ("claims", "calls", "talk", "known", "warned", "first", "action"):
@@ -187,5 +200,5 @@ def dropped(s: State, m: Member, e: Event) -> None:
 EVENTS = (
     *(founded, closed, halted, resumed, booted, jumped),
     *(hired, placed, launched, spawned, bound, replaced, exited, retiring, retired, cleared),
-    *(provisioned, dropped),
+    *(strayed, reaped, provisioned, dropped),
 )

@@ -65,6 +65,7 @@ def _note_answer(s: State, sender: Member, reader: Member) -> None:
         above = s.members[above].supervisor
     if above == sender.name:
         close_requests(s, reader.name, "question")
+        reader.reminded = False
         reader.status = ""
         if reader.stuck:
             reader.fault, reader.stuck = "", False
@@ -84,8 +85,11 @@ def close_requests(s: State, name: str, topic: str = "") -> None:
 def read(s: State, m: Member, e: Event) -> None:
     """A session's mail is kept until its turn ends, in case the process dies before the model sees it."""
     for mail in [s.mail[key] for key in e["ids"] if key in s.mail]:
-        mail.shown = True
-        if m.phase != "busy":
+        if mail.attached >= e["offset"]:  # attached while the reader was reading the rest
+            mail.offset, mail.attached, mail.wake = mail.attached, 0, False
+        elif m.phase == "busy":
+            mail.shown = True
+        else:
             del s.mail[mail.id]
     if "known" in e:
         m.known = e["known"]

@@ -55,7 +55,6 @@ def granted(s: State, m: Member, e: Event) -> None:
     for member, usd in [(s.members[name], float(usd)) for name, usd in e["budgets"].items()]:
         member.budget += usd
     m.exhausted = False
-    s.plan = "running" if s.plan == "starved" else s.plan
 
 
 EVENTS = (metered, measured, granted)

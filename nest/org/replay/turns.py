@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nest.org.replay.messages import close_requests
-from nest.org.state import Member, State
+from nest.org.state import Mail, Member, State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,8 +53,14 @@ def reminded(s: State, m: Member, e: Event) -> None:
 
 
 def stopped(s: State, m: Member, e: Event) -> None:
-    if m.said in s.mail and "text" in e:
-        s.mail[m.said].attached, s.mail[m.said].hold = s.offset, 0.0
+    status = s.mail.get(m.said)
+    if status:
+        status.hold = 0.0
+    if "text" in e and status and not status.shown:
+        status.attached = s.offset
+    elif "text" in e:  # the status was read before the turn ended, so its last message follows quietly
+        to = m.supervisor
+        s.mail[s.position] = Mail(id=s.position, sender=m.name, to=to, holder=to, kind="report", offset=s.offset)
     _end_turn(m, e)
     m.waiting, m.last, m.calls, m.nudges, m.retries = e["waiting"], e["call"], [], 0, 0
     for mail in [mail for mail in s.mail.values() if mail.shown and mail.holder == m.name]:
@@ -88,6 +94,10 @@ def faulted(s: State, m: Member, e: Event) -> None:
         s.tasks[m.task].attempts += 1
 
 
+def abandoned(s: State, m: Member, e: Event) -> None:
+    m.stuck = True
+
+
 def retried(s: State, m: Member, e: Event) -> None:
     m.fault, m.stuck = "", False
 
@@ -104,4 +114,7 @@ def warned(s: State, m: Member, e: Event) -> None:
     m.warned = [*m.warned[-200:], e["key"]]
 
 
-EVENTS = (prompted, called, returned, heartbeat, reminded, stopped, exhausted, faulted, retried, nudged, tripped, warned)  # fmt: skip
+EVENTS = (
+    *(prompted, called, returned, heartbeat, reminded, stopped, exhausted),
+    *(faulted, abandoned, retried, nudged, tripped, warned),
+)

@@ -13,7 +13,7 @@ REMEMBERED_NOTES = 200
 
 
 def added(s: State, m: Member, e: Event) -> None:
-    after, parent = [s.tasks[key].id for key in e.get("after", ())], e.get("parent", 0)
+    after, parent = [int(key) for key in e.get("after", ())], e.get("parent", 0)
     if e["task"] in s.tasks:
         raise ValueError(e["task"])
     task = Task(id=e["task"], title=e["title"], author=m.name, offset=s.offset, priority=e.get("priority", 2))
@@ -36,6 +36,8 @@ def submitted(s: State, m: Member, e: Event) -> None:
     task.commit, task.base, task.refined = e["commit"], e["base"], m.name == task.refiner
     task.state, task.landing, task.trouble, task.refiner = "done", [], "", ""
     m.touched = False
+    if not task.refined:
+        task.submitted = task.commit
 
 
 def troubled(s: State, m: Member, e: Event) -> None:
@@ -56,7 +58,9 @@ def rejected(s: State, m: Member, e: Event) -> None:
 
 
 def tested(s: State, m: Member, e: Event) -> None:
+    """The event's member is the manager on whose branch the task will land, if any."""
     s.tasks[e["task"]].landing = [e["onto"], e["commit"]]
+    m.touched = True
 
 
 def moved(s: State, m: Member, e: Event) -> None:
@@ -65,7 +69,7 @@ def moved(s: State, m: Member, e: Event) -> None:
     if state not in ("finalized", "canceled", "escalated", "open"):
         raise ValueError(state)
     owner = s.find(task.owner)
-    task.state, task.result, task.refiner, task.trouble = state, e["text"][:200], "", ""
+    task.state, task.result, task.refiner, task.trouble = state, e["text"][:500], "", ""
     task.report = owner.report if owner else 0
     if state == "open":
         task.owner, task.attempts, task.gated = "", 0, 0

@@ -1,0 +1,90 @@
+"""Answering requests. The log notes an answer; the right itself is a file that a sealed member cannot write."""
+
+from __future__ import annotations
+
+from nest.actions import signals
+from nest.errors import Refused
+from nest.org import chart, mail, rights
+from nest.org.state import event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.actions.callers import Caller
+    from nest.org.state import Request
+    from nest.store.org import Org
+
+
+def call_file(key: int) -> tuple[str, str]:
+    """What exactly was asked: `tool`, `subject`, `shell` and `arguments`."""
+    return "requests", f"{key}.json"
+
+
+def answer_file(member: str, key: int) -> tuple[str, ...]:
+    """`ok`, `reason` and the call. The hook that uses it removes it, so an approval is good once."""
+    return "members", member, "answers", f"{key}.json"
+
+
+def within_reach(org: Org, request: Request) -> bool:
+    """Whether the charter lets a supervisor approve this without the human."""
+    if request.topic != "permission":
+        return request.topic == "plan"
+    call = org.read(*call_file(request.id))
+    return bool(call) and rights.allows(org.charter["permissions.delegate"], call["tool"], call["subject"], call["shell"])
+
+
+def _pending(org: Org, caller: Caller, key: int) -> Request:
+    request = org.state.requests.get(key)
+    if not request or request.topic in ("question", "dispute"):
+        raise Refused(f"no approval {key} is open; `nest status` lists those that are")
+    withdrawing = request.topic == "graph" and request.member == caller.name
+    if not (caller.oversees(org.state, request.member) or withdrawing):
+        raise Refused(f"{request.member} is not below you, so request {key} is not yours to answer; leave it")
+    return request
+
+
+def approve(org: Org, caller: Caller, key: int, always: bool = False, graph_only: bool = False) -> Request:
+    with org:
+        request = _pending(org, caller, key)
+        if not caller.person and (always or not within_reach(org, request)):
+            if request.holder == caller.name:
+                up = chart.above(org.state, caller.name)[0]
+                signals.commit(org, event("climbed", caller.name, id=key, to=up))
+            raise Refused(f"only the human may approve {key}; it is on its way up, so end your turn or deny it")
+        if request.topic == "graph":
+            from nest.actions import plans
+
+            plans.adopt(org, request, graph_only)
+            return request
+        if always:
+            _add_rule(org, caller, request)
+        again = "Your plan is approved. Go ahead." if request.topic == "plan" else f"Approved, run it again: {request.line}"
+        _answer(org, caller, request, True, again)
+        return request
+
+
+def _add_rule(org: Org, caller: Caller, request: Request) -> None:
+    from nest.actions import founding
+
+    call = org.read(*call_file(request.id))
+    if not call or "*" in call["subject"]:
+        raise Refused("no rule would allow exactly this; approve it once, or set permissions.allow yourself")
+    rule = f"{call['tool']}({call['subject']})" if call["subject"] else call["tool"]
+    founding.amend(org, caller, {"permissions.allow": [*org.charter["permissions.allow"], rule]}, "approve --always")
+
+
+def deny(org: Org, caller: Caller, key: int, reason: str) -> Request:
+    with org:
+        request = _pending(org, caller, key)
+        what = "this call" if request.waiting else request.line if request.topic == "permission" else "your plan"
+        _answer(org, caller, request, False, f"{caller.name} denied {what}" + (f": {reason}" if reason else "."))
+        return request
+
+
+def _answer(org: Org, caller: Caller, request: Request, ok: bool, text: str) -> None:
+    if request.topic == "permission" and (ok or request.waiting):
+        answer = {"ok": ok, "reason": text, "call": org.read(*call_file(request.id))}
+        org.write(answer, *answer_file(request.member, request.id))
+    if request.topic == "plan" and ok:
+        org.write(request.id, "members", request.member, "plan.json")
+    told = [] if request.waiting or request.member == caller.name else [mail.notice(request.member, text)]
+    signals.commit(org, event("answered", caller.name, id=request.id, ok=ok), *told)

@@ -1,0 +1,173 @@
+"""Claims on paths, clashes over them, and rulings."""
+
+from __future__ import annotations
+
+import os
+
+from nest.actions import signals
+from nest.errors import Refused
+from nest.org import globs, mail
+from nest.org.state import REFINERY, event
+from nest.store import place
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.actions.callers import Caller
+    from nest.org.state import Event, Member
+    from nest.store.org import Org
+
+
+def locate(org: Org, cwd: str, path: str) -> tuple[str, str]:
+    """A path, however it is spelled, as its checkout and its place in that. ("", "") outside the repository."""
+    whole = os.path.realpath(os.path.join(cwd, os.path.expanduser(path)))
+    top, common = place.checkout(whole)
+    relative = os.path.relpath(whole, top).replace(os.sep, "/") if common == org.common else ""
+    if not relative.isascii():
+        import unicodedata
+
+        relative = unicodedata.normalize("NFC", relative)
+    return (top, relative) if relative else ("", "")
+
+
+def _patterns(org: Org, cwd: str, spelled: list[str]) -> list[str]:
+    found = []
+    for each in spelled:
+        top, pattern = locate(org, cwd, each.strip().replace("\\", "/"))
+        if not pattern:
+            raise Refused(f"{each} is outside this repository; claim a path inside it")
+        found.append(globs.escape(pattern) if os.path.lexists(os.path.join(top, pattern)) else pattern)
+    return found
+
+
+def holders(org: Org, member: Member, top: str, path: str) -> list[tuple[Member, bool]]:
+    """Who else claims a file, and whether that denies it: an explicit claim does, and any in the same checkout."""
+    if member.name == REFINERY or any(c[2] == "ruling" and globs.covers(c[0], path) for c in member.claims):
+        return []
+    found = []
+    for other in org.state.members.values():
+        claims = [claim for claim in other.claims if globs.covers(claim[0], path)] if other is not member else []
+        if claims:
+            found.append((other, any(kind != "edit" or where == top for _, where, kind in claims)))
+    return found
+
+
+def claim(org: Org, caller: Caller, cwd: str, spelled: list[str]) -> list[str]:
+    patterns, top = _patterns(org, cwd, spelled), place.checkout(cwd)[0]
+    with org:
+        member = caller.own_record(org.state)
+        for other in [other for other in org.state.members.values() if other is not member]:
+            release_committed(org, other)
+            for held, where, kind in other.claims:
+                clash = next((pattern for pattern in patterns if globs.overlap(held, pattern)), "")
+                if clash and (kind != "edit" or where == top):
+                    raise Refused(_dispute(org, member, other, clash, held))
+        signals.commit(org, event("claimed", member.name, patterns=patterns, cwd=top, kind="explicit"))
+    return patterns
+
+
+def release(org: Org, caller: Caller, cwd: str, spelled: list[str]) -> list[str]:
+    member, wanted = caller.own_record(org.state), _patterns(org, cwd, spelled)
+    held = [c[0] for c in member.claims if not wanted or any(c[0] == w or globs.covers(w, c[0]) for w in wanted)]
+    if wanted and not held:
+        raise Refused(f"you hold no such claim; yours are: {', '.join(c[0] for c in member.claims) or 'none'}")
+    _release(org, member, held)
+    return held
+
+
+def _release(org: Org, member: Member, patterns: list[str]) -> None:
+    disputes = [request for request in org.state.requests.values() if request.rival == member.name]
+    org.append(event("released", member.name, patterns=patterns))
+    ended = [request for request in disputes if request.id not in org.state.requests]
+    if ended:
+        signals.commit(org, *(mail.notice(r.member, f"{member.name} has released {r.path}.") for r in ended))
+
+
+def release_committed(org: Org, member: Member) -> None:
+    """An attended session's automatic claims end when it commits the file."""
+    edits = [claim for claim in member.claims if claim[2] == "edit"]
+    if member.attended and edits and not member.until:
+        from nest.workspace import git
+
+        dirty = {top: {globs.escape(path) for path in git.uncommitted(top)} for top in {c[1] for c in edits} if os.path.isdir(top)}
+        committed = [pattern for pattern, top, _ in edits if pattern not in dirty.get(top, ())]
+        if committed:
+            _release(org, member, committed)
+
+
+def _dispute(org: Org, member: Member, holder: Member, wanted: str, held: str) -> str:
+    """Open a dispute unless there is one, and say why the member is refused."""
+    if not any((r.member, r.rival, r.path) == (member.name, holder.name, wanted) for r in org.state.requests.values()):
+        if f"ruled:{holder.name}:{wanted}" in member.warned:
+            return f"{wanted} stays with {holder.name} by a ruling; work on something else"
+        text = f"wants {wanted}, which {holder.name} has claimed"
+        signals.commit(org, event("clashed", member.name, rival=holder.name, path=wanted, text=text))
+    return f"{held} is claimed by {holder.name}; ask it with `nest msg {holder.name}`, or work on something else"
+
+
+def edit(org: Org, member: Member, cwd: str, spelled: str) -> tuple[str, str]:
+    """Claim a file that is about to be edited. Returns why that is denied, and a warning of overlap."""
+    top, path = locate(org, cwd, spelled)
+    mine = any(globs.covers(claim[0], path) for claim in member.claims)
+    if not path or (mine and not holders(org, member, top, path)):
+        return "", ""
+    with org:
+        for other, _ in holders(org, member, top, path):
+            release_committed(org, other)
+        others = holders(org, member, top, path)
+        for other, denies in others:
+            if denies:
+                return _dispute(org, member, other, globs.escape(path), path), ""
+        events = [] if mine else [event("claimed", member.name, patterns=[globs.escape(path)], cwd=top, kind="edit")]
+        new = [other.name for other, _ in others if not mine]
+        events += [mail.notice(name, _overlap(member.name, path), wake=False) for name in new]
+        if events:
+            signals.commit(org, *events)
+        return "", " ".join(_overlap(name, path) for name in new)
+
+
+def _overlap(name: str, path: str) -> str:
+    return f"{name} is also editing {path}, in another worktree. Agree with `nest msg {name}` to avoid a conflict."
+
+
+def after_shell(org: Org, member: Member, since: float) -> list[Event]:
+    """Tell both sides of a claimed file that changed while the member's shell command ran."""
+    rivals = [other for other in org.state.members.values() if other is not member]
+    if not any(kind != "edit" or top == member.cwd for other in rivals for _, top, kind in other.claims):
+        return []
+    from nest.workspace import git
+
+    events = []
+    for path in git.changed_since(member.cwd, member.base) if member.branch else git.uncommitted(member.cwd):
+        file = os.path.join(member.cwd, path)
+        recent = os.lstat(file).st_mtime >= since - 0.01 if os.path.lexists(file) else True
+        for other, denies in holders(org, member, member.cwd, path) if recent else ():
+            # In a shared checkout, a holder that was at work meanwhile may have made the change itself.
+            theirs = other.cwd == member.cwd and other.phase == "busy" and (other.seen >= since or other.until)
+            key = f"shell:{other.name}:{path}"
+            if denies and not theirs and key not in member.warned:
+                text = f"A shell command of {member.name}'s changed {path}, which {other.name} has claimed."
+                events += [event("warned", member.name, key=key), mail.notice(other.name, text), mail.notice(member.name, text)]
+    return events
+
+
+def rule(org: Org, caller: Caller, key: int, decision: str, winner: str) -> str:
+    """Returns who has the path: its holder, unless the ruling gives it to the other."""
+    with org:
+        dispute = org.state.requests.get(key)
+        if not dispute or dispute.topic != "dispute":
+            raise Refused(f"no dispute {key} is open; `nest status` lists those that are")
+        asker, holder, path = dispute.member, dispute.rival, dispute.path
+        if not (caller.oversees(org.state, asker) and caller.oversees(org.state, holder)):
+            raise Refused(f"only someone above both {asker} and {holder} may rule; pass it up with `nest escalate`")
+        winner = winner or holder
+        if winner not in (asker, holder):
+            raise Refused(f"{winner} has no part in dispute {key}; give it to {asker} or {holder}")
+        events = [event("answered", caller.name, id=key, ok=winner == asker)]
+        loser = holder if winner == asker else asker
+        events.append(event("warned", loser, key=f"ruled:{winner}:{path}"))
+        if winner == asker:
+            events.append(event("released", holder, patterns=[path]))
+            events.append(event("ruled", asker, path=path, cwd=org.state.members[asker].cwd))
+        text = f"{caller.name} rules that {path} is {winner}'s: {decision}"
+        signals.commit(org, *events, mail.notice(asker, text), mail.notice(holder, text))
+        return winner

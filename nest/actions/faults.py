@@ -1,0 +1,78 @@
+"""Recording a member's fault, halting the org and resuming it."""
+
+from __future__ import annotations
+
+import time
+
+from nest import harness
+from nest.actions import signals, spending
+from nest.org import health, mail
+from nest.org.state import EXECUTIVE, HUMAN, event
+from nest.store import processes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.actions.callers import Caller
+    from nest.org.state import Member
+    from nest.store.org import Org
+
+SYSTEMIC_WINDOW = 600.0
+NEXT = {
+    "limited": "nest will retry.",
+    "account": "Log in or add credit, then run `nest resume`.",
+    "context": "nest is handing its task to a fresh session.",
+    "loop": "It is stopped. `nest inspect {name}`, then `nest msg` it a way forward or `nest reassign` it.",
+}
+
+
+def record(org: Org, member: Member, kind: str, text: str) -> None:
+    """Tell the supervisor of the first in a run of faults, and the human at once of one that only they can mend."""
+    task = org.state.tasks.get(member.task)
+    again = member.retries if kind == "limited" else kind not in NEXT and task and f"{kind}:{task.id}" in member.warned
+    events = [event("faulted", member.name, kind=kind, text=text, stuck=kind in ("account", "loop"))]
+    if not again:
+        step = "" if member.attended and kind != "account" else NEXT.get(kind, "nest is restarting it.")
+        told = f"{member.name} is {health.FAULTS.get(kind, 'failed')}: {text[:1000]}\n{step.format(name=member.name)}"
+        events.append(mail.alert(HUMAN if kind == "account" else member.supervisor, member.name, told.strip()))
+        if task:
+            events.append(event("warned", member.name, key=f"{kind}:{task.id}"))
+    signals.commit(org, *events)
+
+
+def systemic(org: Org) -> bool:
+    recent = [when for when in org.state.failures.values() if time.time() - when < SYSTEMIC_WINDOW]
+    return bool(len(recent) >= org.charter["recovery.systemic"])
+
+
+def stop(org: Org, member: Member) -> None:
+    """End a hire's process, and count its last request."""
+    harness.get(member.backend).stop(member)
+    spending.settle(org, member)
+
+
+def halt(org: Org, caller: Caller) -> list[str]:
+    """Returns who was stopped. It takes no lock, so that nothing can delay it."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    if caller.name != EXECUTIVE:
+        caller.must_be_person("halt the org")
+    org.append(event("halted", caller.name, text=f"by {caller.name}"))
+    hires = [m for m in org.state.members.values() if not m.attended and not m.gone and (m.pid or m.job)]
+    running = [member for member in hires if processes.alive(member)]
+    with ThreadPoolExecutor(len(hires) + 1) as pool:
+        list(pool.map(lambda member: harness.get(member.backend).stop(member), hires))
+    signals.commit(org, *[event("exited", member.name) for member in hires] or [event("exited")])
+    return [member.name for member in running]
+
+
+def resume(org: Org, caller: Caller) -> list[str]:
+    """Returns who carries on. A hire whose process died unseen, as in a reboot, has not failed."""
+    with org:
+        caller.must_be_person("resume the org")
+        hires = [member for member in org.state.members.values() if not member.attended]
+        if org.state.boot not in ("", processes.boot()):
+            org.append(event("halted", text="the machine restarted"), event("booted", boot=processes.boot()))
+        names = [member.name for member in hires if member.session and (member.interrupted or member.fault)]
+        notices = [mail.notice(name, "The org was stopped and has resumed. Carry on.") for name in names]
+        signals.commit(org, event("resumed", caller.name), *notices)
+        return names

@@ -1,0 +1,126 @@
+"""Plans: a whole task graph, with the commands and rules that it needs, for the human to approve at once."""
+
+from __future__ import annotations
+
+import graphlib
+from typing import Any
+
+from nest import harness
+from nest.actions import founding, signals
+from nest.actions.callers import Caller
+from nest.errors import Refused
+from nest.org import chart, mail, routing, tasks
+from nest.org.state import EXECUTIVE, HUMAN, Request, event
+from nest.store import settings
+from nest.store.org import Org
+
+MOST_TASKS = 2000
+CHARTER_KEYS = {"setup": "merge.setup", "test": "merge.test", "allow": "permissions.allow"}
+SIGNALS = ("ambiguity", "scope", "risk")
+TASK_KEYS: dict[str, Any] = {
+    **dict.fromkeys(("id", "parent"), (str, int)),
+    **dict.fromkeys(("title", "text", *SIGNALS), str),
+    **dict.fromkeys(("read_only", "unknown_root_cause"), bool),
+    **{"after": list, "priority": int, "backend": str},
+}
+
+
+def parse(data: bytes, source: str) -> dict[str, Any]:
+    """A checked plan, whose tasks name each other by their index."""
+    raw = settings.read_json(data, source)
+    unknown, items = set(raw) - {*CHARTER_KEYS, "tasks"}, raw.get("tasks")
+    if unknown or not isinstance(items, list) or not 0 < len(items) <= MOST_TASKS:
+        cause = f"has an unknown key, {min(unknown)!r}" if unknown else f"needs 1 to {MOST_TASKS} `tasks`"
+        raise Refused(f"{source} {cause}; `nest plan --help` shows the form")
+    found: dict[str, dict[str, Any]] = {}
+    for number, item in enumerate(items, 1):
+        task = _task(item, f"{source}: task {number}")
+        if found.setdefault(str(task.get("id", number)), task) is not task:
+            raise Refused(f"{source}: two tasks have the id {task.get('id', number)!r}; give each its own")
+    index = {key: at for at, key in enumerate(found)}
+    for key, task in found.items():
+        missing = [other for other in (*task["after"], *task["parent"]) if other not in found]
+        if missing:
+            raise Refused(f"{source}: task {key} names an unknown id, {missing[0]!r}; correct it")
+    _refuse_cycles(found, source)
+    numbered = [{**t, "after": [index[k] for k in t["after"]], "parent": [index[k] for k in t["parent"]]} for t in found.values()]
+    values = {name: settings.check(name, raw[key], source) for key, name in CHARTER_KEYS.items() if raw.get(key)}
+    return {"tasks": numbered, "charter": values}
+
+
+def _task(item: Any, where: str) -> dict[str, Any]:
+    if not isinstance(item, dict) or not str(item.get("title") or "").strip():
+        raise Refused(f"{where} has no title; give it one")
+    task = {key: value for key, value in item.items() if value is not None}
+    for key, value in task.items():
+        if not isinstance(value, TASK_KEYS.get(key, ())) or (key in SIGNALS and value not in routing.LEVELS):
+            raise Refused(f"{where} has a wrong {key!r}; `nest plan --help` shows the form")
+    if task.get("backend", "claude") not in harness.HARNESSES:
+        raise Refused(f"{where} names an unknown backend; `nest hire --help` lists them")
+    parent = [str(task["parent"])] if "parent" in task else []
+    return {**task, "after": [str(key) for key in task.get("after", ())], "parent": parent}
+
+
+def _refuse_cycles(found: dict[str, dict[str, Any]], source: str) -> None:
+    waits: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+    for key, task in found.items():
+        waits.add(key, *task["after"])
+        for parent in task["parent"]:
+            waits.add(parent, key)
+    try:
+        waits.prepare()
+    except graphlib.CycleError as error:
+        raise Refused(f"{source} has a cycle: {' -> '.join(error.args[1])}; remove one dependency") from None
+
+
+def describe(plan: dict[str, Any], first: int) -> str:
+    """Commands and rules come first and whole, since those are what the human is asked to trust."""
+    lines = [f"A plan of {len(plan['tasks'])} tasks."]
+    lines += [f"{key} = {value!r}" for key, value in plan["charter"].items()]
+    for at, task in enumerate(plan["tasks"]):
+        after = ", ".join(str(first + other) for other in task["after"])
+        lines.append(f"{first + at}. {tasks.title(task['title'])}" + (f" (after {after})" if after else ""))
+    return "\n".join(lines)
+
+
+def propose(org: Org, caller: Caller, plan: dict[str, Any]) -> int:
+    with org:
+        if caller.name not in (EXECUTIVE, HUMAN):
+            raise Refused("only the executive proposes a plan; hire directly with `nest hire`")
+        if len(chart.above(org.state, caller.name)) >= org.charter["limits.max_depth"]:
+            raise Refused("limits.max_depth leaves no level for the plan's members; do the work yourself")
+        text = describe(plan, tasks.next_id(org.state))
+        key = org.append(event("sent", caller.name, to=HUMAN, kind="approval", topic="graph", text=text, wake=True))
+        org.write(plan, "requests", f"{key}.json")
+        signals.ensure_steward(org)
+        return key
+
+
+def adopt(org: Org, request: Request, graph_only: bool) -> None:
+    """Under the lock, on the human's word."""
+    plan, first = org.read("requests", f"{request.id}.json"), tasks.next_id(org.state)
+    if not plan:
+        raise Refused(f"the file of plan {request.id} is missing; propose the plan again")
+    values = {} if graph_only else plan["charter"]
+    if "permissions.allow" in values:
+        values["permissions.allow"] = list(dict.fromkeys([*org.charter["permissions.allow"], *values["permissions.allow"]]))
+    if values:
+        founding.amend(org, Caller(HUMAN), values, f"plan {request.id}")
+    planner = org.state.members.get(request.member)
+    own = planner and tasks.current(org.state, planner)
+    events = []
+    for at, task in enumerate(plan["tasks"]):
+        signals_ = {key: task[key] for key in SIGNALS if key in task}
+        signals_.update({"unknown root cause": "high"} if task.get("unknown_root_cause") else {})
+        fields = {
+            "title": tasks.title(task["title"]),
+            "text": f"{task['title']}\n\n{task.get('text', '')}".strip(),
+            "after": [first + other for other in task["after"]],
+            "parent": first + task["parent"][0] if task["parent"] else own.id if own else 0,
+            **{key: task[key] for key in ("priority", "read_only", "backend") if key in task},
+        }
+        events.append(event("added", request.member, task=first + at, planned=True, signals=signals_, **fields))
+    left_out = " Its commands and rules were not, so the charter's stand." if graph_only and plan["charter"] else ""
+    told = f"Your plan is approved, as tasks {first} to {first + len(events) - 1}.{left_out} nest hires for them."
+    events += [event("answered", HUMAN, id=request.id, ok=True), event("planned", state="checking", to=request.member)]
+    signals.commit(org, *events, *([mail.notice(request.member, told, False)] if planner else []))

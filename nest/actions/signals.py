@@ -1,0 +1,66 @@
+"""Recording a change and then telling whoever has to act on it: a member's bell, and the steward."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from nest.org import mail
+from nest.store import files, place, processes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.org.state import Event, Member
+    from nest.store.org import Org
+
+STEWARD_LOCK = "steward.lock"
+
+
+def commit(org: Org, *events: Event) -> int:
+    """Append the events, wake whom they wake, and return the first one's position."""
+    urgent = org.state.urgent
+    position = org.append(*events)
+    state, now = org.state, time.time()
+    concerned = {event.get(key) for event in events for key in ("to", "member")}
+    for member in state.members.values():
+        news = state.urgent > urgent and mail.notice_due(state, member)
+        if news or (member.name in concerned and mail.wake_due(state, org.charter, member, now)):
+            ring(org, member)
+    ensure_steward(org)
+    return position
+
+
+def ring(org: Org, member: Member) -> None:
+    if member.session:
+        with open(place.bell(org.common, member.session), "wb") as bell:
+            bell.write(b"%d\n" % time.time_ns())
+
+
+def steward_runs(org: Org) -> bool:
+    fd = files.lock(org.path(STEWARD_LOCK))
+    if fd is not None:
+        os.close(fd)
+    return fd is None
+
+
+def ensure_steward(org: Org) -> None:
+    """A steward started inside Claude Code's sandbox would hold the lock and be able to do nothing."""
+    if os.environ.get("SANDBOX_RUNTIME") or steward_runs(org):
+        return
+    from nest.org import duties
+
+    if not duties.in_flight(org.state, org.charter, processes.living(org.state), time.time()):
+        return
+    import subprocess
+
+    with open(org.path(place.FAULTS), "ab") as faults:
+        subprocess.Popen(
+            [sys.executable, "-I", "-S", os.path.join(place.PACKAGE, "__main__.py"), "steward", org.folder],
+            cwd=org.root,
+            stdin=subprocess.DEVNULL,
+            stdout=faults,
+            stderr=faults,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        )

@@ -1,0 +1,29 @@
+"""What every Claude Code session gets at its start, since it may join an org later. It imports only `os`."""
+
+import os
+
+from nest.store import place
+
+LAUNCHER = os.path.join(place.PLUGIN, "hooks", "bin", "nest")
+
+
+def project() -> str:
+    return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+
+
+def prepare(session: str, shell: bool = True) -> "list[str]":
+    """Put `nest` first on the shell's PATH, and return the bell to watch."""
+    if shell and os.environ.get("CLAUDE_ENV_FILE"):
+        folder = os.path.dirname(LAUNCHER).replace("'", "'\\''")
+        with open(os.environ["CLAUDE_ENV_FILE"], "ab") as file:
+            file.write(os.fsencode(f"export PATH='{folder}':\"$PATH\"\n"))
+    common = place.checkout(project())[1]
+    return [place.bell(common, session)] if common else []
+
+
+def greet(event: str, session: str) -> bytes:
+    """The hook's output for a session in no org. Importing `json` would double its cost."""
+    escapes = {code: f"\\u{code:04x}" for code in (*range(32), 34, 92)}
+    paths = "".join(f'"{path.translate(escapes)}"' for path in prepare(session, event == "SessionStart"))
+    output = f'{{"hookSpecificOutput":{{"hookEventName":"{event}","watchPaths":[{paths}]}}}}'
+    return os.fsencode(output) if paths else b""

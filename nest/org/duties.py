@@ -1,0 +1,202 @@
+"""What the steward has to do now. Each duty is a function's name and its subject."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterator
+
+from nest.org import budget, chart, health, mail, tasks
+from nest.org.charter import Charter
+from nest.org.state import HUMAN, NEST, REFINERY, Mail, Member, Request, State
+
+Duty = tuple[str, str]
+DEAF = 60.0  # seconds that a live hire may ignore its bell before it is restarted
+ORPHANED = 5.0  # the same for a start that a killed steward began
+
+
+def due(state: State, charter: Charter, alive: set[str], now: float) -> list[Duty]:
+    found = [("clear", m.name) for m in state.retired.values() if not m.cleared]
+    found += [("reap", job) for job in state.strays]
+    if charter["notify"] and state.urgent > state.notified:
+        found.append(("notify", "(notify)"))
+    if state.halted or state.closed:
+        return found + [("stop", m.name) for m in state.members.values() if _has_process(m)]
+    starting = {member.name for member in chart.admitted(state, charter, now)}
+    for member in state.members.values():
+        duty = "launch" if member.name in starting else _for_member(state, charter, member, alive, now)
+        if duty:
+            found.append((duty, member.name))
+    found += [("climb", str(key)) for key in _overdue(state, charter, alive, now)]
+    return found + list(_for_work(state, charter, now))
+
+
+def _has_process(member: Member) -> bool:
+    return not member.attended and not member.gone and bool(member.pid or member.job)
+
+
+def _for_member(state: State, charter: Charter, member: Member, alive: set[str], now: float) -> str:
+    if member.retiring and member.phase == "idle" and not mail.can_wake(state, charter, member):
+        return "retire"
+    duty = "" if member.attended else _for_process(state, charter, member, member.name in alive, now)
+    if duty or member.phase not in ("idle", "busy"):
+        return duty
+    if mail.wake_due(state, charter, member, now):
+        if member.attended:
+            return "ring" if member.name in alive else ""
+        deaf = now - max(member.seen, mail.waking(state, member.name)[0].since) > DEAF
+        restart = member.phase == "idle" and (member.mode == "batch" or member.name not in alive or deaf)
+        return "resume" if restart else "ring"
+    return _for_idle(state, charter, member, now) if member.phase == "idle" else ""
+
+
+def _for_process(state: State, charter: Charter, member: Member, alive: bool, now: float) -> str:
+    if member.phase == "queued":
+        return "stop" if _has_process(member) else ""
+    if member.phase == "starting":
+        patience = charter.seconds("stall.start") if member.spawned else ORPHANED
+        return "unstarted" if not alive or now - member.seen > patience else ""
+    if member.fault and not member.stuck:
+        return "recover" if member.fault != "limited" or now >= retry_time(state, charter, member, now) else ""
+    if member.phase == "busy" and not alive:
+        return "crashed"
+    return "" if member.typed else _for_silence(charter, member, health.silence(state, member, now))
+
+
+def _for_silence(charter: Charter, member: Member, silent: float) -> str:
+    """Nudges are spread from quiet to stalled. Then the supervisor is told, once; then the session is restarted."""
+    quiet, stalled, most = charter.seconds("stall.quiet"), charter.seconds("stall.stalled"), charter["stall.nudges"]
+    if member.nudges < most:
+        return "nudge" if silent >= quiet + (stalled - quiet) * member.nudges / most else ""
+    if member.nudges == most:
+        return "stalled" if silent >= stalled else ""
+    return "hung" if silent >= charter.seconds("stall.lost") else ""
+
+
+def retry_time(state: State, charter: Charter, member: Member, now: float) -> float:
+    """After a rate limit. The member's name staggers it, so that the org does not return all at once."""
+    first = charter.seconds("recovery.backoff")
+    stagger = zlib.crc32(member.name.encode()) % 100 / 100 * first
+    resets = [at for used, at in state.windows.values() if used >= charter["budget.max_window_pct"]]
+    return max(member.seen + first * 2.0 ** min(member.retries - 1, 5), *resets, 0) + stagger
+
+
+def _for_idle(state: State, charter: Charter, member: Member, now: float) -> str:
+    task = state.tasks.get(member.task)
+    if task and task.planned and task.state in tasks.FINISHED and not mail.waking(state, member.name):
+        return "retire"
+    if member.name == REFINERY and not state.plan and all(t.state != "done" for t in state.tasks.values()):
+        return "retire"
+    if mail.waking(state, member.name):
+        broke = budget.left(state, charter, member) <= 0
+        return "exhausted" if broke and not member.exhausted else ""
+    if member.waiting == "team" and not mail.awaited(state, charter, member.name):
+        return "waited"
+    if member.waiting == "background" and now - member.seen > charter.seconds("stall.lost"):
+        return "waited"
+    return ""
+
+
+def _overdue(state: State, charter: Charter, alive: set[str], now: float) -> Iterator[int]:
+    """Requests, and mail from below, whose holder cannot or does not answer."""
+
+    def absent(name: str) -> bool:
+        holder = state.members[name]
+        broke = holder.phase == "idle" and budget.left(state, charter, holder) <= 0
+        return holder.stuck or broke or (holder.attended and name not in alive)
+
+    patience = charter.seconds("stall.stalled")
+    for request in state.requests.values():
+        if request.holder in state.members:
+            if absent(request.holder) or _passed_over(state, charter, request, now):
+                yield request.id
+        elif not request.holder and (request.exchanges >= 6 or now - request.since > charter.seconds("claims.settle")):
+            yield request.id
+    for letter in state.mail.values():
+        if letter.id not in state.requests and _can_climb(state, letter):
+            # A report can wait for a supervisor that is in a long tool call, or is being brought back.
+            reader = state.members[letter.holder]
+            if absent(letter.holder) or (reader.phase == "idle" and now - max(letter.since, reader.seen) > patience):
+                yield letter.id
+
+
+def _can_climb(state: State, letter: Mail) -> bool:
+    upward = letter.kind in ("report", "alert") and (letter.sender != NEST or letter.about != letter.holder)
+    return letter.wake and upward and not letter.shown and letter.holder in state.members
+
+
+def _passed_over(state: State, charter: Charter, request: Request, now: float) -> bool:
+    if request.topic != "permission":
+        return now - request.since > charter.seconds("stall.stalled")
+    return request.id not in state.mail or now - request.since > charter.seconds("permissions.climb")
+
+
+def _for_work(state: State, charter: Charter, now: float) -> Iterator[Duty]:
+    """Merging is one job at a time, so its duties share a subject."""
+    if state.plan == "checking":
+        yield "check_base", "(merge)"
+    if next_merge(state, now):
+        yield "land", "(merge)"
+    refinery = state.members.get(REFINERY)
+    troubled = [task for task in state.tasks.values() if task.state == "done" and task.trouble]
+    if any(task.refiner for task in troubled):
+        if not refinery or not mail.at_work(state, charter, refinery):
+            yield "unrefined", REFINERY
+    elif troubled and (not refinery or refinery.phase == "idle"):
+        yield "refer", REFINERY
+    if state.plan in ("running", "starved") and not state.tripped:
+        duty = _for_plan(state, charter, now)
+        if duty:
+            yield duty, "(plan)"
+
+
+def next_merge(state: State, now: float) -> int:
+    """The next task to merge: its author has had its last word, and a manager it lands with is between turns."""
+    for task in sorted((t for t in state.tasks.values() if t.state == "done"), key=lambda t: (t.priority, t.id)):
+        owner, manager = state.find(task.owner), tasks.landing_place(state, task.owner)
+        talking = owner and owner.said in state.mail and state.mail[owner.said].hold > now
+        if not task.trouble and not talking and not (manager and manager.phase != "idle"):
+            return task.id
+    return 0
+
+
+def plan_share(state: State, charter: Charter) -> float:
+    """A planned hire's budget. One more share than there can be hires stays back, for repairs and the refinery."""
+    unstarted = sum(task.planned and task.state == "open" for task in state.tasks.values())
+    return budget.default_share(state, charter, state.planner, min(unstarted, charter["limits.max_concurrent"]) + 1)
+
+
+def _for_plan(state: State, charter: Charter, now: float) -> str:
+    if not any(task.planned for task in tasks.ready(state)):
+        going = any(task.planned and task.state in ("in_progress", "done") for task in state.tasks.values())
+        return "" if going else "end_plan"
+    queued = sum(member.phase == "queued" for member in state.members.values())
+    if chart.mid_turn(state) + queued >= charter["limits.max_concurrent"] or chart.window_reset(state, charter, now):
+        return ""
+    hires = [m for m in chart.team(state, state.planner) if not m.attended]
+    going = any(mail.at_work(state, charter, m) or not tasks.current(state, m) for m in hires if _planned(state, m))
+    kept_for_refinery = going and REFINERY not in state.members
+    if len(state.members) + kept_for_refinery < charter["limits.max_members"] and plan_share(state, charter) > 0:
+        return "staff"
+    return "" if going or state.plan == "starved" else "starve"
+
+
+def _planned(state: State, member: Member) -> bool:
+    return member.task in state.tasks and state.tasks[member.task].planned and not member.stuck
+
+
+def in_flight(state: State, charter: Charter, alive: set[str], now: float) -> bool:
+    """Whether the steward is needed: something is due, or will be without anyone acting."""
+    if not (state.halted or state.closed):
+        for m in state.members.values():
+            if m.attended:  # a sandboxed `nest` call cannot start the steward, so one must be there for it
+                busy = m.action.startswith("nest hire") and m.phase == "busy" and now < m.until
+            else:
+                busy = m.phase in ("starting", "busy") or m.waiting == "background" or (bool(m.fault) and not m.stuck)
+            reachable = m.name in alive or not m.attended
+            if busy or (reachable and mail.waking(state, m.name) and mail.can_wake(state, charter, m)):
+                return True
+        if chart.window_reset(state, charter, now) or any(task.state == "done" for task in state.tasks.values()):
+            return True
+        if any(request.holder != HUMAN for request in state.requests.values()):
+            return True
+    return bool(due(state, charter, alive, now))

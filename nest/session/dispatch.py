@@ -1,0 +1,105 @@
+"""Find the member that a hook fired for, and hand the call to the event's module."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from nest import harness
+from nest.actions import signals
+from nest.harness import Call, Reply
+from nest.org.state import Member, event
+from nest.store import processes
+from nest.store.org import Org
+
+HANDLERS = {
+    "SessionStart": ("starts", "start"),
+    "SessionEnd": ("starts", "end"),
+    "UserPromptSubmit": ("prompts", "prompt"),
+    "PreToolUse": ("tools", "before"),
+    "PostToolBatch": ("tools", "after"),
+    "PermissionRequest": ("permissions", "request"),
+    "PermissionDenied": ("permissions", "denied"),
+    "Stop": ("stops", "stop"),
+    "StopFailure": ("stops", "failure"),
+}
+DISOWNED = "This session no longer fills its position in the nest org, so it can do nothing more."
+
+
+def handle(name: str, backend: str, payload: bytes, folders: list[str]) -> tuple[bytes, int]:
+    """The hook's output and exit code."""
+    Org.patience = 3.0
+    protocol = harness.get(backend)
+    call = protocol.read_call(name, json.loads(payload))
+    reply = None
+    if name == "UserPromptSubmit" and call.text.startswith(("/nest:start", "/nest:join")):
+        from nest.session import commands
+
+        reply, folders = commands.run(call, backend)
+    org, member = (None, None) if reply else _identify(name, call, folders)
+    if org and member and name in ("FileChanged", "Wait"):
+        from nest.session import waking
+
+        path = waking.path(org, member, call, waits=name == "Wait")
+        sys.stderr.write(f"{harness.WAKE} ({path})" if path else "")
+        sys.stderr.flush()
+        return b"", 2 if path else 0
+    if org and member:
+        reply = _run(name, org, member, call)
+    output = protocol.write_reply(name, call, reply) if reply else {}
+    return json.dumps(output).encode() if output else b"", 0
+
+
+def _identify(name: str, call: Call, folders: list[str]) -> tuple[Org | None, Member | None]:
+    """Identity is the session id. A ticket or a /clear only says whose a new id is."""
+    ticket = os.environ.get("NEST_TICKET", "")
+    found: tuple[Org | None, Member | None] = None, None
+    for org in map(Org, folders):
+        state = org.state
+        member = state.find(state.sessions.get(call.session, ""))
+        if not member and name == "SessionStart" and not state.closed:
+            member = _claim(org, call, ticket)
+        if member and member.session == call.session and member.phase != "retired":
+            return org, member
+        if member and not member.attended and not state.closed:
+            found = org, member
+    return found
+
+
+def _claim(org: Org, call: Call, ticket: str) -> Member | None:
+    state = org.state
+    if call.reason == "clear":
+        member = next((m for m in state.members.values() if m.pid == call.pid and m.session and processes.alive(m)), None)
+        if member and call.pid:
+            bind(org, member, call)
+            return member
+    if ticket not in state.tickets:
+        return None
+    with org:
+        member = state.find(state.tickets.get(ticket, ""))
+        if member and member.ticket == ticket:
+            bind(org, member, call)
+        return member
+
+
+def bind(org: Org, member: Member, call: Call) -> None:
+    fields = {"session": call.session, "pid": call.pid, "job": call.job, "transcript": call.transcript}
+    org.append(event("bound", member.name, birth=processes.birth(call.pid), **fields))
+
+
+def _run(name: str, org: Org, member: Member, call: Call) -> Reply | None:
+    if member.session != call.session or member.phase == "retired":
+        if name == "SessionStart":
+            fields = {"session": call.session, "job": call.job, "ticket": os.environ.get("NEST_TICKET", "")}
+            signals.commit(org, event("strayed", member.name, backend=member.backend, **fields))
+        return Reply(halt=DISOWNED) if name in ("UserPromptSubmit", "PreToolUse", "PostToolBatch") else None
+    # A session that joined or was adopted has had no SessionStart as a member.
+    call.unbriefed = not member.transcript and member.attended
+    carries_brief = name in ("SessionStart", "UserPromptSubmit", "PostToolBatch") and not call.subagent
+    if carries_brief and (call.pid or member.pid, call.transcript, False) != (member.pid, member.transcript, member.gone):
+        call.pid = call.pid or member.pid
+        bind(org, member, call)
+    module, function = HANDLERS[name]
+    reply: Reply | None = getattr(__import__(f"nest.session.{module}", fromlist=[function]), function)(org, member, call)
+    return reply

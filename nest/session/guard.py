@@ -1,0 +1,69 @@
+"""Whether a member's tool call may run: `nest` calls, edits, read-only members, questions and late approvals."""
+
+from __future__ import annotations
+
+import os
+
+from nest.harness import Reply
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.harness import Call
+    from nest.org.state import Member
+    from nest.store.org import Org
+
+
+def check(org: Org, member: Member, call: Call) -> Reply | None:
+    if call.kind == "shell" and "nest" in call.command[:500]:
+        from nest.session import own_commands
+
+        if reply := own_commands.check(org, member, call):
+            return reply
+    if call.kind == "skill" and call.command.startswith("nest:"):
+        return Reply(decision="allow")
+    if call.kind == "question" and not member.attended and not member.typed:
+        return _pass_question_up(org, member, call)
+    if denial := _locked(org, member, call):
+        return Reply(decision="deny", reason=f"nest: {denial}")
+    warnings = []
+    for path in call.paths if call.kind == "edit" else ():
+        from nest.actions import claims
+
+        if not member.attended and os.path.realpath(os.path.join(call.cwd, path)).startswith(org.common + os.sep + "nest"):
+            return Reply(decision="deny", reason="nest: only the human changes an org's own files")
+        denial, warning = claims.edit(org, member, call.cwd, path)
+        if denial:
+            return Reply(decision="deny", reason=f"nest: {denial}")
+        warnings += [f"nest: {warning}"] if warning else []
+    if os.path.isdir(org.path("members", member.name, "answers")):
+        from nest.session import permissions
+
+        if permissions.use_late_approval(org, member, call):
+            return Reply(decision="allow", context="\n".join(warnings))
+    return Reply(context="\n".join(warnings)) if warnings else None
+
+
+def _pass_question_up(org: Org, member: Member, call: Call) -> Reply:
+    from nest.actions import tasking
+    from nest.actions.callers import Caller
+
+    tasking.report(org, Caller(member.name), "blocked", call.text)
+    reason = f"nest: nobody is at this terminal, so your question went to {member.supervisor}. End your turn; the answer will wake you."
+    return Reply(decision="deny", reason=reason)
+
+
+def _locked(org: Org, member: Member, call: Call) -> str:
+    """Why a read-only member, or one whose plan is not approved, may not make this call."""
+    unapproved = member.plan and (member.plan == "needed" or not org.read("members", member.name, "plan.json"))
+    if call.kind not in ("edit", "shell") or not (member.read_only or unapproved):
+        return ""
+    if call.kind == "shell":
+        from nest.actions import callers
+        from nest.org import rights, shell
+
+        allowed = not unapproved and rights.allows(callers.rules_of(org, member.name), call.tool, call.command, True)
+        if allowed or shell.only_looks(call.command):
+            return ""
+    if unapproved:
+        return "change nothing until your plan is approved. Only look, then end your turn with the plan."
+    return "you are read-only, so you may only look. Put what should change in your report."

@@ -1,0 +1,36 @@
+"""UserPromptSubmit: a turn begins, or a wake that has nothing behind it is cancelled."""
+
+from __future__ import annotations
+
+from nest.actions import signals, spending
+from nest.harness import Call, Reply
+from nest.org import budget, mail
+from nest.org.state import Member, event
+from nest.session import delivery
+from nest.store import files
+from nest.store.org import Org
+
+
+def prompt(org: Org, member: Member, call: Call) -> Reply | None:
+    spending.settle(org, member)
+    files.remove(org.path("members", member.name, "consent.json"))
+    woken = call.origin in ("waiter", "bell")
+    if woken and not mail.waking(org.state, member.name):
+        if member.phase == "busy":
+            return None
+        # A cancelled wake has no Stop to start the next waiter, and a person's session may have no bell.
+        if call.origin == "bell" or not member.attended:
+            return Reply(halt=delivery.for_person(org, member) or "nest: no new mail")
+    # The harness's own prompts, such as a subagent's result, continue what the last turn was.
+    typed = call.origin == "person" or (call.origin == "harness" and member.typed)
+    if not typed and not (member.typed and member.phase == "busy"):
+        if org.state.halted:
+            return Reply(halt="nest: the org is halted. `nest resume` carries on.")
+        if budget.left(org.state, org.charter, member) <= 0:
+            spending.exhaust(org, member)
+            return Reply(halt=f"nest: {member.name}'s budget is spent.")
+    if not (woken and member.phase == "busy") or member.nudges:
+        org.append(event("prompted", member.name, typed=typed, permission=call.permission))
+    reply = Reply(context=delivery.context(org, member, call, True), notice=delivery.for_person(org, member))
+    signals.ensure_steward(org)
+    return reply

@@ -1,0 +1,25 @@
+"""SessionStart and SessionEnd."""
+
+from __future__ import annotations
+
+from nest.actions import signals, spending
+from nest.harness import Call, Reply
+from nest.org.state import Member, event
+from nest.store import files, place
+from nest.store.org import Org
+from nest.views import briefs
+
+
+def start(org: Org, member: Member, call: Call) -> Reply:
+    signals.ensure_steward(org)
+    return Reply(context=briefs.brief(org, member, recap=member.attended or call.reason != "startup"))
+
+
+def end(org: Org, member: Member, call: Call) -> None:
+    """A hire's end is left to the steward, which also sees the ends that fire no hook."""
+    spending.settle(org, member)
+    files.remove(place.bell(org.common, call.session))
+    if member.attended and call.reason != "clear":
+        signals.commit(org, event("exited", member.name))
+    elif call.reason != "clear":
+        signals.ensure_steward(org)

@@ -1,0 +1,56 @@
+"""The two ways to wake an idle session: a hook that waits after Stop, and a hook on the bell file.
+
+Each fails where the other works. Neither carries mail: UserPromptSubmit takes that, exactly once.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from nest.actions import signals
+from nest.harness import Call
+from nest.org import mail
+from nest.org.state import Member
+from nest.store import files, place, processes
+from nest.store.org import Org
+
+POLL = 0.02  # seconds between looks at the bell
+LOOK = 2.0  # and at the log, in case a ring or the steward was lost
+
+
+def path(org: Org, member: Member, call: Call, waits: bool) -> str:
+    """The path that should wake the session now, or "". Under -p a hook that waited would hold up the exit."""
+    if call.batch or member.session != call.session or member.phase == "retired":
+        return ""
+    if waits:
+        return "waiter" if _wait(org, member, call) else ""
+    notice = mail.notice_due(org.state, member) and member.phase == "idle"
+    return "bell" if notice or mail.wake_due(org.state, org.charter, member, time.time()) else ""
+
+
+def _rung(org: Org, member: Member) -> int:
+    try:
+        return os.stat(place.bell(org.common, member.session)).st_mtime_ns
+    except FileNotFoundError:
+        return 0
+
+
+def _wait(org: Org, member: Member, call: Call) -> bool:
+    """Every Stop starts a waiter, so the first holds a lock and the others leave. It outlives /clear."""
+    os.makedirs(org.path("members", member.name), exist_ok=True)
+    if files.lock(org.path("members", member.name, f"waiter-{call.pid}.lock"), patience=0.1) is None:
+        return False
+    born = processes.birth(call.pid)
+    while True:
+        rung = _rung(org, member)
+        org.refresh()
+        if member.phase == "retired" or member.pid not in (0, call.pid) or not processes.exists(call.pid, born):
+            return False
+        if mail.wake_due(org.state, org.charter, member, time.time()):
+            return True
+        signals.ensure_steward(org)
+        for _ in range(int(LOOK / POLL)):
+            time.sleep(POLL)
+            if _rung(org, member) != rung:
+                break

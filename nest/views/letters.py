@@ -1,0 +1,45 @@
+"""Mail as a model or a person is shown it."""
+
+from __future__ import annotations
+
+from nest.actions import mailing
+from nest.views import text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.org.state import Mail
+    from nest.store.org import Org
+
+SHORTEST = 600  # units of a piece of mail that are shown, however much else there is
+ANSWERS = {
+    "permission": "`nest approve {id}` or `nest deny {id} --reason WHY`. If you do neither, it goes up.",
+    "plan": "`nest approve {id}`, or `nest deny {id} --reason FEEDBACK`.",
+    "graph": "`nest approve {id}`, or `nest deny {id} --reason FEEDBACK`.",
+    "question": "Answer with `nest msg {member}`, or `nest escalate --request {id} --reason WHY`.",
+    "dispute": "Decide with `nest rule {id} --give NAME --decision WHY`.",
+}
+
+
+def how_to_answer(org: Org, letter: Mail) -> str:
+    request = org.state.requests.get(letter.id)
+    return ANSWERS.get(request.topic, "").format(id=request.id, member=request.member) if request else ""
+
+
+def for_model(org: Org, letters: list[Mail], room: int) -> tuple[str, list[Mail]]:
+    """As much of the mail as fits, each piece cut to a fair share. What wakes comes first in the choosing."""
+    chosen: dict[Mail, str] = {}
+    for count, letter in enumerate(sorted(letters, key=lambda letter: not letter.wake)):
+        whole = text.defuse(mailing.text_of(org, letter))
+        shown = text.cut(whole, max(room // (len(letters) - count) - 350, SHORTEST))
+        if len(shown) < len(whole):
+            shown += f"\n[cut; `nest inbox --id {letter.id}` reads it all]"
+        labels = f'id="{letter.id}" from="{letter.sender}" kind="{letter.kind}"'
+        labels += f' for="{letter.to}"' if letter.to != letter.holder else ""
+        piece = f"{text.tagged('mail', labels, shown)}\n{how_to_answer(org, letter)}".strip()
+        room -= text.units(piece) + 1
+        if room < 0:
+            break
+        chosen[letter] = piece
+    taken = sorted(chosen, key=lambda letter: letter.id)
+    more = [f"{len(letters) - len(taken)} more unread: `nest inbox`."] if len(taken) < len(letters) else []
+    return "\n".join([*(chosen[letter] for letter in taken), *more]), taken
