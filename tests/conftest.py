@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from tests.office import Office
+
 INHERITED = ("ANTHROPIC", "CLAUDE", "CODEX", "GIT_", "NEST", "OPENAI", "XDG_")
 
 
@@ -19,3 +21,9 @@ def away_from_the_user(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
     monkeypatch.chdir(scratch)
+
+
+@pytest.fixture
+def office(away_from_the_user, monkeypatch, tmp_path):
+    """A git repository in which nest runs in this process, with no Claude Code. See tests/office.py."""
+    return Office(monkeypatch, tmp_path / "my repo")

@@ -29,7 +29,9 @@ def within_reach(org: Org, request: Request) -> bool:
     if request.topic != "permission":
         return request.topic == "plan"
     call = org.read(*call_file(request.id))
-    return bool(call) and rights.allows(org.charter["permissions.delegate"], call["tool"], call["subject"], call["shell"])
+    return bool(call) and rights.allows(
+        org.charter["permissions.delegate"], call["tool"], call["subject"], call["shell"]
+    )
 
 
 def _pending(org: Org, caller: Caller, key: int) -> Request:
@@ -57,7 +59,9 @@ def approve(org: Org, caller: Caller, key: int, always: bool = False, graph_only
             return request
         if always:
             _add_rule(org, caller, request)
-        again = "Your plan is approved. Go ahead." if request.topic == "plan" else f"Approved, run it again: {request.line}"
+        again = (
+            "Your plan is approved. Go ahead." if request.topic == "plan" else f"Approved, run it again: {request.line}"
+        )
         _answer(org, caller, request, True, again)
         return request
 

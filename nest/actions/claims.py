@@ -88,7 +88,11 @@ def release_committed(org: Org, member: Member) -> None:
     if member.attended and edits and not member.until:
         from nest.workspace import git
 
-        dirty = {top: {globs.escape(path) for path in git.uncommitted(top)} for top in {c[1] for c in edits} if os.path.isdir(top)}
+        dirty = {
+            top: {globs.escape(path) for path in git.uncommitted(top)}
+            for top in {c[1] for c in edits}
+            if os.path.isdir(top)
+        }
         committed = [pattern for pattern, top, _ in edits if pattern not in dirty.get(top, ())]
         if committed:
             _release(org, member, committed)
@@ -146,7 +150,11 @@ def after_shell(org: Org, member: Member, since: float) -> list[Event]:
             key = f"shell:{other.name}:{path}"
             if denies and not theirs and key not in member.warned:
                 text = f"A shell command of {member.name}'s changed {path}, which {other.name} has claimed."
-                events += [event("warned", member.name, key=key), mail.notice(other.name, text), mail.notice(member.name, text)]
+                events += [
+                    event("warned", member.name, key=key),
+                    mail.notice(other.name, text),
+                    mail.notice(member.name, text),
+                ]
     return events
 
 

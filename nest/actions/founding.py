@@ -9,12 +9,12 @@ import tempfile
 import time
 from typing import Any
 
-from nest.actions import hiring, signals
+from nest.actions import faults, hiring, signals
 from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.org import budget, replay
 from nest.org.charter import Charter
-from nest.org.state import EXECUTIVE, HUMAN, REFINERY, event
+from nest.org.state import EXECUTIVE, HUMAN, REFINERY, Event, event
 from nest.store import files, log, place, processes, settings
 from nest.store.finding import choose, open_orgs, position_of, repository
 from nest.store.org import Org
@@ -83,16 +83,32 @@ def join(cwd: str, org_name: str, name: str, session: str, backend: str, phase: 
 def enrol(org: Org, name: str, session: str, cwd: str, backend: str, phase: str = "busy") -> None:
     """Make a person's session an attended member, or seat it where one has closed. Its hooks tell the rest."""
     with org:
-        state = org.state
-        terms = {"attended": True, "cwd": repository(cwd)[0]}
-        seat = event("bound", name, session=session, pid=0, birth="", job="", transcript="", state=phase, **terms)
+        state, seat = org.state, _seat(name, session, cwd, phase)
         if name in state.members and state.members[name].attended and not processes.alive(state.members[name]):
             signals.commit(org, seat)
             return
         supervisor = EXECUTIVE if EXECUTIVE in state.members and name != EXECUTIVE else HUMAN
         hiring.check_place(org, name, supervisor)
         usd = 0 if name == EXECUTIVE else budget.default_share(state, org.charter, supervisor)
-        signals.commit(org, event("hired", name, supervisor=supervisor, usd=usd, backend=backend, **terms), seat)
+        terms = {"supervisor": supervisor, "usd": usd, "backend": backend, "attended": True, "cwd": seat["cwd"]}
+        signals.commit(org, event("hired", name, **terms), seat)
+
+
+def _seat(name: str, session: str, cwd: str, phase: str) -> Event:
+    unknown = {"pid": 0, "birth": "", "job": "", "transcript": ""}
+    return event("bound", name, session=session, state=phase, attended=True, cwd=repository(cwd)[0], **unknown)
+
+
+def succeed(org: Org, session: str, backend: str, cwd: str) -> None:
+    """Seat a person's session as the executive. The session that was there, open or not, is let go."""
+    with org:
+        former = org.state.members.get(EXECUTIVE)
+        if former and not former.attended:
+            faults.stop(org, former)
+        if former:
+            signals.commit(org, _seat(EXECUTIVE, session, cwd, "busy"))
+        else:
+            enrol(org, EXECUTIVE, session, cwd, backend)
 
 
 def amend(org: Org, caller: Caller, values: dict[str, Any], source: str = "--set") -> None:

@@ -176,7 +176,9 @@ def reassign(org: Org, caller: Caller, name: str, model: str, backend: str, why:
         check_harness(org, terms, permission, callers.rules_of(org, name))
         if not same and not member.gone:  # only the harness that it leaves knows how to stop it
             harness.get(member.backend).stop(member)
-        signals.commit(org, event("replaced", name, text=why, model=terms.model, backend=terms.backend, mode=terms.mode))
+        signals.commit(
+            org, event("replaced", name, text=why, model=terms.model, backend=terms.backend, mode=terms.mode)
+        )
         return member
 
 

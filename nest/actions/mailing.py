@@ -53,7 +53,7 @@ def text_of(org: Org, letter: Mail) -> str:
 
 
 def mark_read(org: Org, name: str, letters: list[Mail], **more: object) -> None:
-    org.append(event("read", name, ids=[letter.id for letter in letters], offset=org.state.offset, **more))
+    org.append(event("read", name, ids=[letter.id for letter in letters], **{"offset": org.state.offset, **more}))
 
 
 def fetch(org: Org, key: int) -> tuple[Event, str]:

@@ -21,7 +21,9 @@ TASK_KEYS: dict[str, Any] = {
     **dict.fromkeys(("id", "parent"), (str, int)),
     **dict.fromkeys(("title", "text", *SIGNALS), str),
     **dict.fromkeys(("read_only", "unknown_root_cause"), bool),
-    **{"after": list, "priority": int, "backend": str},
+    "after": list,
+    "priority": int,
+    "backend": str,
 }
 
 
@@ -43,7 +45,10 @@ def parse(data: bytes, source: str) -> dict[str, Any]:
         if missing:
             raise Refused(f"{source}: task {key} names an unknown id, {missing[0]!r}; correct it")
     _refuse_cycles(found, source)
-    numbered = [{**t, "after": [index[k] for k in t["after"]], "parent": [index[k] for k in t["parent"]]} for t in found.values()]
+    numbered = [
+        {**t, "after": [index[k] for k in t["after"]], "parent": [index[k] for k in t["parent"]]}
+        for t in found.values()
+    ]
     values = {name: settings.check(name, raw[key], source) for key, name in CHARTER_KEYS.items() if raw.get(key)}
     return {"tasks": numbered, "charter": values}
 
@@ -103,7 +108,9 @@ def adopt(org: Org, request: Request, graph_only: bool) -> None:
         raise Refused(f"the file of plan {request.id} is missing; propose the plan again")
     values = {} if graph_only else plan["charter"]
     if "permissions.allow" in values:
-        values["permissions.allow"] = list(dict.fromkeys([*org.charter["permissions.allow"], *values["permissions.allow"]]))
+        values["permissions.allow"] = list(
+            dict.fromkeys([*org.charter["permissions.allow"], *values["permissions.allow"]])
+        )
     if values:
         founding.amend(org, Caller(HUMAN), values, f"plan {request.id}")
     planner = org.state.members.get(request.member)

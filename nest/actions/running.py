@@ -43,7 +43,9 @@ def set_up(org: Org, cwd: str) -> str:
 def test(org: Org, cwd: str) -> str:
     command, on = org.charter["merge.test"], org.charter["merge.hands"]
     if on and command:
-        command = "\n".join(filter(None, (org.charter["merge.setup"] and f"({org.charter['merge.setup']}) || exit", command)))
+        command = "\n".join(
+            filter(None, (org.charter["merge.setup"] and f"({org.charter['merge.setup']}) || exit", command))
+        )
     elif failed := set_up(org, cwd):
         return failed
     return failure(command, run(org, command, cwd, on)) if command else ""
@@ -69,7 +71,9 @@ def _recipe(org: Org, name: str) -> hands.Recipe:
 def _turn(org: Org, member: Member, name: str) -> Iterator[None]:
     """One call at a time on a member's hands, which hold one copy of its files."""
     os.makedirs(org.path("members", member.name), exist_ok=True)
-    fd = files.lock(org.path("members", member.name, f"hands-{name.encode().hex()}.lock"), org.charter.seconds("merge.timeout"))
+    fd = files.lock(
+        org.path("members", member.name, f"hands-{name.encode().hex()}.lock"), org.charter.seconds("merge.timeout")
+    )
     if fd is None:
         raise Refused(f"another command is still running on {name}; try again when it ends")
     try:

@@ -46,7 +46,7 @@ def _count(org: Org, member: Member, path: str, cursor: list[Any], found: Event)
             cursor[0] += len(line)
             usage = usage_of(line, member.model)
             if usage and usage.tokens:
-                usd, tokens = prices.cost(usage.model, usage.tokens, org.charter["models.prices"]), sum(usage.tokens)
+                usd, tokens = (prices.cost(usage.model, usage.tokens, org.charter["models.prices"]), sum(usage.tokens))
                 counted = cursor[2:] if usage.key == cursor[1] else (0.0, 0)
                 total = found["models"].setdefault(usage.model, [0.0, 0])
                 total[:] = total[0] + max(usd - counted[0], 0), total[1] + max(tokens - counted[1], 0)

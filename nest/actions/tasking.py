@@ -86,11 +86,15 @@ def report(org: Org, caller: Caller, status: str, text: str, beyond: bool = Fals
     if beyond and above and not member.attended:
         note = f"{member.name} found its task beyond {member.model}, and is reassigned to {above}: {text}"
         why = f"your predecessor, on {member.model}, found the task beyond it: {text}"
-        signals.commit(org, event("replaced", member.name, text=why, model=above), mail.notice(member.supervisor, note, False))
+        signals.commit(
+            org, event("replaced", member.name, text=why, model=above), mail.notice(member.supervisor, note, False)
+        )
         return f"A session on {above} takes over. End your turn."
     text = f"Beyond my capability, and no higher model is allowed: {text}" if beyond else text
     signals.commit(org, _status(member, status, text, wake=status != "progress"))
-    return f"Reported to {member.supervisor}." + (" End your turn; the answer will wake you." if status == "blocked" else "")
+    return f"Reported to {member.supervisor}." + (
+        " End your turn; the answer will wake you." if status == "blocked" else ""
+    )
 
 
 def done(org: Org, caller: Caller, key: int, text: str) -> str:
@@ -119,7 +123,9 @@ def done(org: Org, caller: Caller, key: int, text: str) -> str:
                 signals.commit(org, _status(worker, "done", text or "Done.", wake=True))
                 return f"Reported to {worker.supervisor}."
             key, title = tasks.next_id(org.state), f"Follow-up to task {task.id}"
-            org.append(event("added", worker.name, task=key, title=title, text=text), event("taken", worker.name, task=key))
+            org.append(
+                event("added", worker.name, task=key, title=title, text=text), event("taken", worker.name, task=key)
+            )
             task = org.state.tasks[key]
         if own and worker and worker.name != REFINERY:
             events.append(_status(worker, "done", text or f"Task {task.id} is done.", not commit and not task.planned))
@@ -127,7 +133,9 @@ def done(org: Org, caller: Caller, key: int, text: str) -> str:
             merge.pin(org.root, f"{org.name}/tasks/{task.id}", commit)
             signals.commit(org, *events, event("submitted", worker.name, task=task.id, commit=commit, base=worker.base))
             return f"Task {task.id} is in the merge queue." + " End your turn." * own
-        signals.commit(org, *events, event("moved", caller.name, task=task.id, state="finalized", text="nothing to merge"))
+        signals.commit(
+            org, *events, event("moved", caller.name, task=task.id, state="finalized", text="nothing to merge")
+        )
         return f"Task {task.id} is finalized."
 
 
@@ -202,7 +210,9 @@ def cancel(org: Org, caller: Caller, key: int) -> None:
             events.append(event("moved", caller.name, task=each.id, state="canceled", text=f"by {caller.name}"))
             owner = org.state.members.get(each.owner)
             if owner and owner.name != caller.name:
-                events.append(mail.notice(owner.name, f"Task {each.id} is canceled. Stop work on it.", owner.phase != "idle"))
+                events.append(
+                    mail.notice(owner.name, f"Task {each.id} is canceled. Stop work on it.", owner.phase != "idle")
+                )
         signals.commit(org, *events, *_replanned(org, task))
 
 
@@ -221,7 +231,7 @@ def retry(org: Org, caller: Caller, key: int, reason: str) -> None:
             raise Refused(f"task {key} is {task.state}; only an escalated or canceled one can be retried")
         if task.owner == caller.name:
             caller.must_be_person("give your own task more attempts")
-        owner, why = org.state.members.get(task.owner), f"Task {key} gets another try. {reason or task.result}"
+        owner, why = (org.state.members.get(task.owner), f"Task {key} gets another try. {reason or task.result}")
         events = [event("moved", caller.name, task=key, state="open", text=task.result)]
         if owner:
             events += [event("taken", owner.name, task=key), event("retried", owner.name), mail.notice(owner.name, why)]

@@ -23,7 +23,7 @@ DEFAULT_TIMEOUT_MS = 120_000
 def read_call(event: str, payload: dict[str, Any]) -> Call:
     call = _tool(payload)
     call.session, call.cwd = payload["session_id"], payload.get("cwd") or os.getcwd()
-    call.transcript, call.permission = payload.get("transcript_path") or "", payload.get("permission_mode") or ""
+    call.transcript, call.permission = (payload.get("transcript_path") or "", payload.get("permission_mode") or "")
     call.pid = int(os.environ.get("CLAUDE_PID") or 0)
     call.job = os.path.basename(os.environ.get("CLAUDE_JOB_DIR", ""))
     call.batch = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
@@ -69,7 +69,11 @@ def write_reply(event: str, call: Call, reply: Reply) -> dict[str, Any]:
     output: dict[str, Any] = {"systemMessage": reply.notice} if reply.notice else {}
     specific: dict[str, Any] = {"additionalContext": reply.context} if reply.context else {}
     if event == "UserPromptSubmit" and reply.halt:
-        return {"decision": "block", "reason": reply.halt, "hookSpecificOutput": {"hookEventName": event, "suppressOriginalPrompt": True}}  # fmt: skip
+        return {
+            "decision": "block",
+            "reason": reply.halt,
+            "hookSpecificOutput": {"hookEventName": event, "suppressOriginalPrompt": True},
+        }
     if reply.halt:
         output.update({"continue": False, "stopReason": reply.halt})
     if event == "PreToolUse" and (reply.decision or reply.halt):  # a halt alone would let the tool run
@@ -93,4 +97,4 @@ def read_status(payload: dict[str, Any]) -> tuple[str, float, dict[str, list[flo
         for name, window in (payload.get("rate_limits") or {}).items()
         if isinstance(window, dict) and window.get("used_percentage") is not None and window.get("resets_at")
     }
-    return payload.get("session_id", ""), float((payload.get("cost") or {}).get("total_cost_usd") or 0), windows
+    return (payload.get("session_id", ""), float((payload.get("cost") or {}).get("total_cost_usd") or 0), windows)

@@ -92,8 +92,4 @@ def _ignoring_placeholders(common: Path, environ: Mapping[str, str]) -> dict[str
     rules = "".join(f"\n/{name}" for name in PLACEHOLDERS).encode()
     merged = common / "info" / "nest-sealed-exclude"
     merged.write_bytes((users.read_bytes() if users.is_file() else b"") + rules)
-    return {
-        "GIT_CONFIG_COUNT": "1",
-        "GIT_CONFIG_KEY_0": "core.excludesFile",
-        "GIT_CONFIG_VALUE_0": str(merged),
-    }
+    return {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.excludesFile", "GIT_CONFIG_VALUE_0": str(merged)}

@@ -32,7 +32,7 @@ def usage(line: bytes, model: str) -> Usage | None:
         message = entry["message"]
         used = message["usage"]
         hour = (used.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0
-        written, cached = used.get("cache_creation_input_tokens") or 0, used.get("cache_read_input_tokens") or 0
+        written, cached = (used.get("cache_creation_input_tokens") or 0, used.get("cache_read_input_tokens") or 0)
         tokens = [max(int(n), 0) for n in (used["input_tokens"], used["output_tokens"], written - hour, hour, cached)]
         return Usage(key=str(message["id"]), model=str(message["model"]), tokens=tokens) if any(tokens) else None
     except MISSHAPEN:
@@ -73,7 +73,7 @@ def history(line: bytes) -> list[tuple[str, str]]:
         entry = json.loads(line)
         if entry["type"] == "attachment" and entry["attachment"]["type"] == "hook_additional_context":
             return [("nest", "\n".join(entry["attachment"]["content"]))]
-        speaker, content = {"user": "prompt", "assistant": "model"}[entry["type"]], entry["message"]["content"]
+        speaker, content = ({"user": "prompt", "assistant": "model"}[entry["type"]], entry["message"]["content"])
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
         return [said for block in blocks for said in _block(speaker, block)]
     except MISSHAPEN:

@@ -132,22 +132,11 @@ def _installation(codex: str, scratch: str) -> str:
     """Where the real binary is, behind any launcher. Its sandbox must be able to run it."""
     import subprocess
 
-    command = [
-        codex,
-        "sandbox",
-        "-P",
-        ":read-only",
-        "--",
-        "/bin/sh",
-        "-c",
-        'readlink "$(command -v apply_patch)"',
-    ]
+    command = [codex, "sandbox", "-P", ":read-only", "--", "/bin/sh", "-c", 'readlink "$(command -v apply_patch)"']
     environment = {**os.environ, "TMPDIR": scratch}
     done = subprocess.run(command, cwd=scratch, env=environment, input="", capture_output=True, text=True)
     if done.returncode:
-        raise Refused(
-            f"Codex's sandbox did not start ({' '.join(done.stderr.split())[-300:]}); run `codex doctor`"
-        )
+        raise Refused(f"Codex's sandbox did not start ({' '.join(done.stderr.split())[-300:]}); run `codex doctor`")
     folder = os.path.dirname(done.stdout.strip())
     package = os.path.dirname(folder)
     return package if os.path.exists(os.path.join(package, "codex-package.json")) else folder
@@ -270,9 +259,7 @@ def history(line: bytes) -> list[tuple[str, str]]:
             return _item(entry["item"])
         if entry["type"] == "custom_tool_call_output":
             text = _text(entry["output"])
-            return (
-                [("result", text.partition("Script error:\n")[2])] if text.startswith("Script failed") else []
-            )
+            return [("result", text.partition("Script error:\n")[2])] if text.startswith("Script failed") else []
         kinds = entry["internal_chat_message_metadata_passthrough"]["content_item_kinds"]
         return [("nest", _text(entry["content"]))] if "hooks.additional_context" in kinds else []
     except MISSHAPEN:
@@ -291,10 +278,7 @@ def _item(item: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 def _used(tool: str, arguments: object, result: object) -> list[tuple[str, str]]:
-    return [
-        ("call", f"{tool} {json.dumps(arguments, ensure_ascii=False)}"),
-        ("result", str(result or "").rstrip()),
-    ]
+    return [("call", f"{tool} {json.dumps(arguments, ensure_ascii=False)}"), ("result", str(result or "").rstrip())]
 
 
 def _text(parts: list[dict[str, Any]]) -> str:

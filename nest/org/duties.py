@@ -64,7 +64,7 @@ def _for_process(state: State, charter: Charter, member: Member, alive: bool, no
 
 def _for_silence(charter: Charter, member: Member, silent: float) -> str:
     """Nudges are spread from quiet to stalled. Then the supervisor is told, once; then the session is restarted."""
-    quiet, stalled, most = charter.seconds("stall.quiet"), charter.seconds("stall.stalled"), charter["stall.nudges"]
+    quiet, stalled, most = (charter.seconds("stall.quiet"), charter.seconds("stall.stalled"), charter["stall.nudges"])
     if member.nudges < most:
         return "nudge" if silent >= quiet + (stalled - quiet) * member.nudges / most else ""
     if member.nudges == most:
@@ -193,7 +193,7 @@ def in_flight(state: State, charter: Charter, alive: set[str], now: float) -> bo
             else:
                 busy = m.phase in ("starting", "busy") or m.waiting == "background" or (bool(m.fault) and not m.stuck)
             reachable = m.name in alive or not m.attended
-            if busy or (reachable and mail.waking(state, m.name) and mail.can_wake(state, charter, m)):
+            if busy or (reachable and mail.will_wake(state, charter, m)):
                 return True
         if chart.window_reset(state, charter, now) or any(task.state == "done" for task in state.tasks.values()):
             return True

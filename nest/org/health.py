@@ -52,9 +52,9 @@ def health(state: State, charter: Charter, member: Member, alive: bool, now: flo
 def _reported(state: State, charter: Charter, member: Member) -> tuple[str, str, str] | None:
     name = member.name
     for request in state.requests.values():
-        if request.member == name and request.topic in ("permission", "plan", "graph"):
-            if request.waiting or member.phase == "idle":
-                return "waiting", request.line, f"nest approve {request.id}"
+        approval = request.member == name and request.topic in ("permission", "plan", "graph")
+        if approval and (request.waiting or member.phase == "idle"):
+            return "waiting", request.line, f"nest approve {request.id}"
     finished = member.status == "done" and not member.exhausted
     if not finished and not (member.typed and member.phase == "busy") and budget.left(state, charter, member) <= 0:
         whole = budget.budget(state, charter, member)

@@ -38,6 +38,10 @@ def can_wake(state: State, charter: Charter, member: Member) -> bool:
     return budget.left(state, charter, member) > 0
 
 
+def will_wake(state: State, charter: Charter, member: Member) -> bool:
+    return bool(waking(state, member.name)) and can_wake(state, charter, member)
+
+
 def wake_due(state: State, charter: Charter, member: Member, now: float) -> bool:
     ready = [mail for mail in waking(state, member.name) if mail.hold <= now]
     if not ready or (now < member.calm and now < min(mail.since for mail in ready) + LONGEST_HOLD):
@@ -58,7 +62,7 @@ def at_work(state: State, charter: Charter, member: Member) -> bool:
         return False
     if member.phase != "idle" or member.waiting or member.interrupted or (member.fault and not member.stuck):
         return True
-    return bool(waking(state, member.name)) and can_wake(state, charter, member)
+    return will_wake(state, charter, member)
 
 
 def awaited(state: State, charter: Charter, name: str) -> bool:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any
 
-    Event = dict[str, Any]
+Event = dict[str, "Any"]
 
 HUMAN = "human"
 NEST = "nest"  # the sender of what nest itself has to say

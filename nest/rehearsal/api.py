@@ -43,9 +43,7 @@ class Api(socketserver.ThreadingTCPServer):
         self._closed = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
-    def script(
-        self, member: str | None, *steps: Step, then: Step = "ok", cue: str = "", kind: str = "turn"
-    ) -> None:
+    def script(self, member: str | None, *steps: Step, then: Step = "ok", cue: str = "", kind: str = "turn") -> None:
         """Answer `member` with `steps` in order, and with `then` ever after. Replaces its earlier script.
 
         `None` scripts sessions that are no member; one that becomes a member stays on that script unless

@@ -18,9 +18,7 @@ def living_in(home: Path) -> dict[int, str]:
         for folder in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):  # gone by now, or another user's
                 if os.fsencode(f"HOME={home}") in (folder / "environ").read_bytes().split(b"\0"):
-                    found[int(folder.name)] = os.fsdecode((folder / "cmdline").read_bytes()).replace(
-                        "\0", " "
-                    )
+                    found[int(folder.name)] = os.fsdecode((folder / "cmdline").read_bytes()).replace("\0", " ")
     else:
         listing = subprocess.check_output(["ps", "-xEww", "-o", "pid=,command="], text=True, errors="replace")
         for line in listing.splitlines():

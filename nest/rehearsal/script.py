@@ -66,10 +66,7 @@ def together(*parts: str | Reply) -> Reply:
 
 
 def error(
-    status: int,
-    type: str = "api_error",
-    message: str = "scripted failure",
-    headers: dict[str, str] | None = None,
+    status: int, type: str = "api_error", message: str = "scripted failure", headers: dict[str, str] | None = None
 ) -> Reply:
     """One failed request. A retry takes the next step, so a lasting failure belongs in `then=`."""
     return Reply(message, status=status, error=type, headers=headers or {})

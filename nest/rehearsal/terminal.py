@@ -22,15 +22,12 @@ KEYS = {"enter": "\r", "esc": "\x1b", "ctrl-c": "\x03", "ctrl-d": "\x04", "up": 
 
 # Ctrl-C needs a controlling terminal, and `preexec_fn` can deadlock beside the API's threads.
 TAKE_TERMINAL = (
-    "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0); "
-    "os.execvp(sys.argv[1], sys.argv[1:])"
+    "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0); os.execvp(sys.argv[1], sys.argv[1:])"
 )
 
 
 class Terminal:
-    def __init__(
-        self, command: Sequence[str], cwd: Path, env: dict[str, str], until: Callable[..., object]
-    ) -> None:
+    def __init__(self, command: Sequence[str], cwd: Path, env: dict[str, str], until: Callable[..., object]) -> None:
         self._until = until
         self._screen = Screen()
         self._lock = threading.Lock()

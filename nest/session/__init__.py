@@ -23,7 +23,7 @@ def run(event: str) -> None:
             from nest.harness import claude_start
 
             output = claude_start.greet(event, session)
-    except Exception:  # the hooks' one error boundary
+    except Exception:  # noqa: BLE001, the hooks' one error boundary
         _note_fault(event, folders)
     try:
         sys.stdout.buffer.write(output)

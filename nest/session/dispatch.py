@@ -70,7 +70,9 @@ def _identify(name: str, call: Call, folders: list[str]) -> tuple[Org | None, Me
 def _claim(org: Org, call: Call, ticket: str) -> Member | None:
     state = org.state
     if call.reason == "clear":
-        member = next((m for m in state.members.values() if m.pid == call.pid and m.session and processes.alive(m)), None)
+        member = next(
+            (m for m in state.members.values() if m.pid == call.pid and m.session and processes.alive(m)), None
+        )
         if member and call.pid:
             bind(org, member, call)
             return member
@@ -97,9 +99,15 @@ def _run(name: str, org: Org, member: Member, call: Call) -> Reply | None:
     # A session that joined or was adopted has had no SessionStart as a member.
     call.unbriefed = not member.transcript and member.attended
     carries_brief = name in ("SessionStart", "UserPromptSubmit", "PostToolBatch") and not call.subagent
-    if carries_brief and (call.pid or member.pid, call.transcript, False) != (member.pid, member.transcript, member.gone):
+    if carries_brief and (call.pid or member.pid, call.transcript, False) != (
+        member.pid,
+        member.transcript,
+        member.gone,
+    ):
         call.pid = call.pid or member.pid
         bind(org, member, call)
     module, function = HANDLERS[name]
-    reply: Reply | None = getattr(__import__(f"nest.session.{module}", fromlist=[function]), function)(org, member, call)
+    reply: Reply | None = getattr(__import__(f"nest.session.{module}", fromlist=[function]), function)(
+        org, member, call
+    )
     return reply

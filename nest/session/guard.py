@@ -29,7 +29,9 @@ def check(org: Org, member: Member, call: Call) -> Reply | None:
     for path in call.paths if call.kind == "edit" else ():
         from nest.actions import claims
 
-        if not member.attended and os.path.realpath(os.path.join(call.cwd, path)).startswith(org.common + os.sep + "nest"):
+        if not member.attended and os.path.realpath(os.path.join(call.cwd, path)).startswith(
+            org.common + os.sep + "nest"
+        ):
             return Reply(decision="deny", reason="nest: only the human changes an org's own files")
         denial, warning = claims.edit(org, member, call.cwd, path)
         if denial:
@@ -48,7 +50,7 @@ def _pass_question_up(org: Org, member: Member, call: Call) -> Reply:
     from nest.actions.callers import Caller
 
     tasking.report(org, Caller(member.name), "blocked", call.text)
-    reason = f"nest: nobody is at this terminal, so your question went to {member.supervisor}. End your turn; the answer will wake you."
+    reason = f"nest: your question went to {member.supervisor}. End your turn; the answer will wake you."
     return Reply(decision="deny", reason=reason)
 
 

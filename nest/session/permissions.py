@@ -37,7 +37,18 @@ def _ask(org: Org, member: Member, call: Call) -> int:
         plain = set(exact["arguments"]) <= {"command", "timeout"} and call.command
         what = call.command if plain else json.dumps(exact["arguments"], ensure_ascii=False)
         text = f"{member.name} wants to run {call.tool}: {what}"
-        key = org.append(event("sent", member.name, to=member.supervisor, kind="approval", topic="permission", text=text, wake=True, call=print_))  # fmt: skip
+        key = org.append(
+            event(
+                "sent",
+                member.name,
+                to=member.supervisor,
+                kind="approval",
+                topic="permission",
+                text=text,
+                wake=True,
+                call=print_,
+            )
+        )
         org.write(exact, *approvals.call_file(key))
         return key
 
@@ -48,9 +59,9 @@ def request(org: Org, member: Member, call: Call) -> Reply | None:
         return None
     exact = _exactly(call)
     # A session read its rules when it started, and the human may have added one since.
-    if set(exact["arguments"]) <= {"command", "timeout", "run_in_background"} or not exact["shell"]:
-        if rights.allows(callers.rules_of(org, member.name), exact["tool"], exact["subject"], exact["shell"]):
-            return Reply(decision="allow")
+    plain = set(exact["arguments"]) <= {"command", "timeout", "run_in_background"} or not exact["shell"]
+    if plain and rights.allows(callers.rules_of(org, member.name), exact["tool"], exact["subject"], exact["shell"]):
+        return Reply(decision="allow")
     with org:
         key = _ask(org, member, call)
         signals.commit(org, event("held", member.name, id=key, ok=True, to=member.supervisor))
@@ -64,7 +75,7 @@ def request(org: Org, member: Member, call: Call) -> Reply | None:
         if answer and files.remove(org.path(*approvals.answer_file(member.name, key))):
             return Reply(decision="allow") if answer["ok"] else Reply(decision="deny", reason=answer["reason"])
         signals.commit(org, event("held", member.name, id=key, ok=False))
-    reason = f"nest: nobody answered request {key} in time. It stays open, and mail will tell you. Do what you can without it."
+    reason = f"nest: nobody answered request {key} in time. It stays open; mail will tell you. Work on without it."
     return Reply(decision="deny", reason=reason)
 
 
@@ -73,7 +84,11 @@ def denied(org: Org, member: Member, call: Call) -> None:
     if not member.attended:
         key = _ask(org, member, call)
         text = f"That denial is now request {key}, and mail will tell you the answer. Do not work around it."
-        signals.commit(org, mail.notice(member.name, text, wake=False), event("held", member.name, id=key, ok=False, to=member.supervisor))  # fmt: skip
+        signals.commit(
+            org,
+            mail.notice(member.name, text, wake=False),
+            event("held", member.name, id=key, ok=False, to=member.supervisor),
+        )
 
 
 def use_late_approval(org: Org, member: Member, call: Call) -> bool:

@@ -33,7 +33,9 @@ def stop(org: Org, member: Member, call: Call) -> Reply | None:
     if free and not mail.waking(org.state, member.name) and (more := _unfinished(org, member, call)):
         return Reply(context=more)
     text = "\n\n".join(filter(None, (member.first, call.text)))
-    stopped = event("stopped", member.name, to=member.supervisor, call=last, waiting="" if member.said or member.typed else waiting)
+    stopped = event(
+        "stopped", member.name, to=member.supervisor, call=last, waiting="" if member.said or member.typed else waiting
+    )
     if member.said:
         signals.commit(org, {**stopped, "text": text} if text else stopped)
     else:
@@ -54,8 +56,10 @@ def _report(org: Org, member: Member, text: str, waiting: bool) -> Event:
         return {**report, "kind": "approval", "topic": "plan", "text": f"My plan:\n{text}", "wake": True}
     task = state.tasks.get(member.task)
     asked = any(r.member == member.name and r.topic != "dispute" for r in state.requests.values())
-    handled = member.name == REFINERY or (task and (task.state == "done" or (task.planned and task.state != "in_progress")))
-    again = not member.attended and mail.waking(state, member.name) and mail.can_wake(state, org.charter, member)
+    handled = member.name == REFINERY or (
+        task and (task.state == "done" or (task.planned and task.state != "in_progress"))
+    )
+    again = not member.attended and mail.will_wake(state, org.charter, member)
     if member.reminded and task and task.state == "in_progress":
         report["text"] += f"\n\n[nest: it did not say done. `nest task done {task.id}` accepts its work.]"
     return {**report, "wake": not (waiting or asked or handled or again)}
@@ -69,7 +73,9 @@ def _unfinished(org: Org, member: Member, call: Call) -> str:
     if task and member.touched and org.charter["gates.idle"] and not member.read_only:
         from nest.actions import running, tasking
 
-        org.append(event("called", member.name, action="gates", timeout=org.charter.seconds("merge.timeout"), permission=""))
+        org.append(
+            event("called", member.name, action="gates", timeout=org.charter.seconds("merge.timeout"), permission="")
+        )
         failed = running.gates(org, member, "gates.idle")
         if failed and tasking.gate_failed(org, task, failed):
             org.append(event("reminded", member.name, kind="gate", text=call.text))

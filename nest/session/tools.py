@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from nest.org.state import Member
     from nest.store.org import Org
 
-LOOPING = "nest: you have repeated the same calls with the same results {count} times. Change approach, or report blocked."
+LOOPING = (
+    "nest: you have repeated the same calls with the same results {count} times. Change approach, or report blocked."
+)
 
 
 def fingerprint(*parts: object) -> int:
@@ -39,7 +41,9 @@ def before(org: Org, member: Member, call: Call) -> Reply | None:
     reply = guard.check(org, member, call)
     talk = call.kind == "shell" and call.command.lstrip().startswith(("nest msg", "nest inbox", "nest status"))
     fields = {"worked": not talk, "touched": call.kind in ("shell", "edit") and not call.command.startswith("nest ")}
-    events = [event("called", member.name, action=action(call), timeout=call.timeout, permission=call.permission, **fields)]
+    events = [
+        event("called", member.name, action=action(call), timeout=call.timeout, permission=call.permission, **fields)
+    ]
     if member.phase == "idle" and not call.subagent:  # another hook, or a restart, made the turn go on
         events.insert(0, event("prompted", member.name, typed=member.typed, permission=call.permission))
     signals.commit(org, *events)

@@ -100,7 +100,7 @@ class Steward:
             with self.org as org:
                 if org.state.position == position or duty in duties.due(org.state, org.charter, alive, now):
                     QUICK[kind](org, subject)
-        except Exception:  # the steward's one error boundary: a duty that fails must not stop the others
+        except Exception:  # noqa: BLE001, the steward's one error boundary: a duty that fails must not stop the others
             place.note_fault(self.org.folder, f"steward: {kind} {subject}\n{traceback.format_exc()}")
             self.rests[duty] = time.monotonic() + RETRY
 

@@ -99,7 +99,15 @@ def _test(org: Org, task: Task, target: str) -> bool:
         conflict = f"it conflicts with {target} in {', '.join(candidate.conflicts)}"
         trouble = running.test(org, tree) if candidate.commit else conflict
         if not trouble:
-            org.append(event("tested", manager.name if manager else NEST, task=task.id, onto=candidate.onto, commit=candidate.commit))
+            org.append(
+                event(
+                    "tested",
+                    manager.name if manager else NEST,
+                    task=task.id,
+                    onto=candidate.onto,
+                    commit=candidate.commit,
+                )
+            )
             return True
     with org:
         if task.refined:
@@ -124,7 +132,9 @@ def _advance(org: Org, task: Task, target: str) -> None:
         if not manager and state.branch:
             events.append(event("followed", ok=merge.advance(org.root, state.branch, commit)))
         result = "merged, tested" if org.charter["merge.test"] else "merged, untested"
-        events.append(event("moved", NEST, task=task.id, state="finalized", text=result, base=task.submitted, commit=commit))
+        events.append(
+            event("moved", NEST, task=task.id, state="finalized", text=result, base=task.submitted, commit=commit)
+        )
         if owner and not task.planned:
             where = "your branch" if manager else state.branch if events[0].get("ok") else target
             events.append(mail.notice(owner.supervisor, f"Task {task.id} by {owner.name} is {result}, on {where}."))
@@ -162,7 +172,7 @@ def _refer(org: Org, task: Task) -> None:
         said = (
             f"Task {task.id} ({task.title}) by {task.owner} did not land: {task.trouble}\n"
             f"It is merged into your worktree. Resolve it and run `nest report --status done --summary WHAT`, or send "
-            f"it back with `nest task retry {task.id} --reason WHY`, or ask the human with `nest report --status blocked`."
+            f"it back with `nest task retry {task.id} --reason WHY`, or escalate with `nest report --status blocked`."
         )
         events = [event("placed", REFINERY, cwd=path, branch=branch, base=tip), mail.notice(REFINERY, said)]
         if refinery and (refinery.merges >= REFINERY_MERGES or refinery.context >= REFINERY_CONTEXT):

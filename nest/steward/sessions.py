@@ -160,7 +160,11 @@ def unstarted(org: Org, name: str) -> None:
         return
     with org:  # a steward died halfway, which is no fault of the member's
         if member.phase == "starting":
-            again = event("stopped", name, waiting="", call=0) if member.session else event("replaced", name, text=member.handover)
+            again = (
+                event("stopped", name, waiting="", call=0)
+                if member.session
+                else event("replaced", name, text=member.handover)
+            )
             signals.commit(org, again)
 
 
@@ -202,7 +206,7 @@ def recover(org: Org, name: str) -> None:
             first = [] if org.state.tripped else [event("tripped"), mail.alert(HUMAN, name, told)]
             signals.commit(org, event("abandoned", name), *first)
         elif attempts > tasks.FRESH_SESSION:
-            told = f"{name} has failed {attempts} times, and nest has stopped retrying: {why}\n`nest reassign {name}` tries again."
+            told = f"{name} failed {attempts} times, so nest gave up: {why}\n`nest reassign {name}` tries again."
             signals.commit(org, event("abandoned", name), mail.alert(HUMAN, name, told))
         elif attempts > tasks.SAME_SESSION or member.fault == "context" or not member.session:
             signals.commit(org, event("replaced", name, text=why))
@@ -223,7 +227,9 @@ def clear(org: Org, name: str) -> None:
     if member.branch:
         try:
             saved = trees.remove(org.root, member.cwd, member.branch, [member.base, landing.target(org, name)])
-            told = [mail.notice(member.supervisor, f"{name}'s unmerged work is kept on {saved}.", False)] if saved else []
+            told = (
+                [mail.notice(member.supervisor, f"{name}'s unmerged work is kept on {saved}.", False)] if saved else []
+            )
         except Refused as error:
             told = [mail.alert(member.supervisor, name, f"{name}'s worktree stays at {member.cwd}: {error}")]
     files.remove(place.bell(org.common, member.session))

@@ -46,7 +46,11 @@ def retire(org: Org, name: str) -> None:
 def waited(org: Org, name: str) -> None:
     """A member ended its turn to wait, and nothing more will come: it is woken, so that its result goes up."""
     team = org.state.members[name].waiting == "team"
-    said = "Nobody below you is at work any more." if team else "Your background tasks are still running. End them, or report."
+    said = (
+        "Nobody below you is at work any more."
+        if team
+        else "Your background tasks are still running. End them, or report."
+    )
     signals.commit(org, mail.notice(name, said))
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from nest.org.state import Event
 
 SNAPSHOT_EVERY = 8192  # bytes of log
+POLL = 0.02  # seconds between looks at its size
 
 
 class Org:
@@ -58,6 +59,14 @@ class Org:
         if self.state.offset - self._saved > SNAPSHOT_EVERY or not self._saved:
             snapshot.save(self.folder, self.state)
             self._saved = self.state.offset
+
+    def await_news(self, seconds: float) -> None:
+        """Refresh as soon as the log grows, or else after this long."""
+        for _ in range(int(seconds / POLL)):
+            time.sleep(POLL)
+            if os.path.getsize(self.log) > self.state.offset:
+                break
+        self.refresh()
 
     def append(self, *events: Event) -> int:
         """Record events, and return the position of the first."""

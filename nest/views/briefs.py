@@ -79,12 +79,18 @@ def brief(org: Org, member: Member, recap: bool) -> str:
     state, charter = org.state, org.charter
     tier, task = chart.tier(state, member), tasks.current(state, member)
     role = f", as {_words(member.role, 20)}" if member.role else ""
-    money = "" if member.attended and tier != "executive" else f" You have {text.usd(max(budget.left(state, charter, member), 0))} left."
+    money = (
+        ""
+        if member.attended and tier != "executive"
+        else f" You have {text.usd(max(budget.left(state, charter, member), 0))} left."
+    )
     lines = [f"{identity(org, member)}: {tier}{role}. Your supervisor is {member.supervisor}.{money}"]
     if recap and state.objective and (objective := org.text(state.objective)):
         lines.append(f"The human's objective: {_words(objective, 45, 'nest status --json')}")
     if recap and task:
-        lines.append(f"Your task {task.id}, from {task.author}: {_words(org.text(task.offset), 70, f'nest task show {task.id}')}")
+        lines.append(
+            f"Your task {task.id}, from {task.author}: {_words(org.text(task.offset), 70, f'nest task show {task.id}')}"
+        )
     team = [f"{m.name} ({m.status or m.phase})" for m in chart.team(state, member.name)]
     lines += [f"Your team: {_words(', '.join(team), 30, 'nest status')}."] if team else []
     senders = sorted({letter.sender for letter in mail.unread(state, member.name)})

@@ -7,6 +7,8 @@ from nest.views import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from nest.org.state import Mail
     from nest.store.org import Org
 
@@ -23,6 +25,21 @@ ANSWERS = {
 def how_to_answer(org: Org, letter: Mail) -> str:
     request = org.state.requests.get(letter.id)
     return ANSWERS.get(request.topic, "").format(id=request.id, member=request.member) if request else ""
+
+
+def as_row(org: Org, letter: Mail) -> dict[str, Any]:
+    row = {"id": letter.id, "from": letter.sender, "to": letter.to, "kind": letter.kind}
+    return {**row, "text": mailing.text_of(org, letter), "answer": how_to_answer(org, letter)}
+
+
+def for_person(rows: list[dict[str, Any]]) -> str:
+    """The text is indented, so that it cannot pass for another piece of mail's heading."""
+    pieces = []
+    for row in rows:
+        heading = f"[{row['id']}] {row['kind']} from {row['from']}"
+        body = "\n".join(f"  {line}" for line in row["text"].rstrip().split("\n"))
+        pieces.append(f"{heading}\n{body}\n{row.get('answer', '')}".rstrip("\n"))
+    return "\n\n".join(pieces)
 
 
 def for_model(org: Org, letters: list[Mail], room: int) -> tuple[str, list[Mail]]:

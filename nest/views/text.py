@@ -26,7 +26,11 @@ def units(text: str) -> int:
 def cut(text: str, most: int) -> str:
     """The longest start of the text that has at most this many units."""
     start = text[:most]
-    return start if units(start) <= most else start.encode("utf-16-le", "surrogatepass")[: most * 2].decode("utf-16-le", "ignore")
+    return (
+        start
+        if units(start) <= most
+        else start.encode("utf-16-le", "surrogatepass")[: most * 2].decode("utf-16-le", "ignore")
+    )
 
 
 def defuse(text: str) -> str:

@@ -50,9 +50,7 @@ def attempt(cwd: str, *args: str, stdin: str = "", index: str = "") -> tuple[int
     command = ["git", "-C", cwd, *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
     try:
         # In a session of its own, git has no terminal to prompt on and outlives a kill of nest's group.
-        done = subprocess.run(
-            command, input=os.fsencode(stdin), capture_output=True, env=env, start_new_session=True
-        )
+        done = subprocess.run(command, input=os.fsencode(stdin), capture_output=True, env=env, start_new_session=True)
     except OSError as error:
         raise Refused(f"cannot run git ({error.strerror}); install git and put it on PATH") from error
     return done.returncode, os.fsdecode(done.stdout).removesuffix("\n"), os.fsdecode(done.stderr)

@@ -96,9 +96,7 @@ def wrap(argv: list[str], cwd: str, network: bool = False) -> list[str]:
     return [*_BWRAP, *options, *(["--share-net"] if network else []), "--chdir", tree, "--", *argv]
 
 
-def run(
-    command: str | list[str], cwd: str, timeout: float, stdin: str = "", network: bool = False
-) -> commands.Result:
+def run(command: str | list[str], cwd: str, timeout: float, stdin: str = "", network: bool = False) -> commands.Result:
     """`commands.run`, sealed."""
     argv = ["sh", "-c", command] if isinstance(command, str) else command
     return commands.run(wrap(argv, cwd, network), cwd, timeout, stdin, environment())

@@ -23,12 +23,7 @@ def org(repository):
 
 class Client:
     def __init__(self, dashboard):
-        self.url, self.port, self.token, self.stop = (
-            dashboard.url,
-            dashboard.port,
-            dashboard.token,
-            dashboard.stop,
-        )
+        self.url, self.port, self.token, self.stop = (dashboard.url, dashboard.port, dashboard.token, dashboard.stop)
 
     def request(self, path, headers=(), method="GET"):
         with contextlib.closing(HTTPConnection("127.0.0.1", self.port)) as connection:
@@ -74,9 +69,7 @@ def visit(browser):
             page = stack.enter_context(context).new_page()
             page.on("pageerror", faults.append)
             page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-            page.on(
-                "request", lambda request: request.url.startswith(client.url) or faults.append(request.url)
-            )
+            page.on("request", lambda request: request.url.startswith(client.url) or faults.append(request.url))
             page.goto(client.url)
             page.locator("#needs h2").wait_for()
             return page

@@ -54,11 +54,7 @@ def test_the_policy_allows_nothing_inline_or_from_outside(org, served):
     client = served(org)
     policy = client.request(f"/{client.token}/")[1]["Content-Security-Policy"]
     assert policy.startswith("default-src 'none';")
-    assert {source for rule in policy.split(";") for source in rule.split()[1:]} == {
-        "'none'",
-        "'self'",
-        "'script'",
-    }
+    assert {source for rule in policy.split(";") for source in rule.split()[1:]} == {"'none'", "'self'", "'script'"}
 
 
 @pytest.mark.parametrize("name", ["../server.py", "page/main.js", "%2e%2e/server.py"])

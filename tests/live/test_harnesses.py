@@ -8,7 +8,7 @@ import pytest
 
 from nest.harness import HARNESSES
 from nest.rehearsal.responses import add_codex, pinned_codex
-from nest.rehearsal.script import bash, costing, error, hang, hold, tool
+from nest.rehearsal.script import bash, costing, error, hang, hold
 
 every_harness = pytest.mark.parametrize("backend", HARNESSES)
 MODELS = {"claude": "claude-sonnet-4-6", "codex": "gpt-6.1-sol"}

@@ -15,19 +15,17 @@ if TYPE_CHECKING:
 VERSION = 1
 
 # A field has the same type in every event, so one table keeps foreign values out of the state.
-FIELDS: dict[str, Any] = {
-    **dict.fromkeys(
-        "type member text to kind topic about status supervisor role backend mode model plan cwd branch "
-        "base ref session ticket job birth transcript permission action waiting boot root commit onto "
-        "title rival path handle hands state key".split(),
-        str,
-    ),
-    **dict.fromkeys("v id offset task pid parent priority call context".split(), int),
-    **dict.fromkeys("t usd timeout hold dearest official".split(), (int, float)),
-    **dict.fromkeys("wake typed attended read_only planned isolated clean worked touched stuck ok".split(), bool),
-    **dict.fromkeys("ids after patterns".split(), list),
-    **dict.fromkeys("known cursors start models windows budgets".split(), dict),
+_FIELDS = {
+    str: "type member text to kind topic about status supervisor role backend mode model plan cwd branch base ref "
+    "session ticket job birth transcript permission action waiting boot root commit onto title rival path handle "
+    "hands state key",
+    int: "v id offset task pid parent priority call context",
+    (int, float): "t usd timeout hold dearest official",
+    bool: "wake typed attended read_only planned isolated clean worked touched stuck ok",
+    list: "ids after patterns",
+    dict: "known cursors start models windows budgets",
 }
+FIELDS: dict[str, Any] = {name: kind for kind, names in _FIELDS.items() for name in names.split()}
 
 HANDLERS: dict[str, Callable[[State, Member, Event], None]] = {
     handler.__name__: handler for module in (members, messages, money, turns, work) for handler in module.EVENTS
@@ -37,7 +35,7 @@ HANDLERS: dict[str, Callable[[State, Member, Event], None]] = {
 def is_event(value: Any) -> bool:
     if type(value) is not dict or "type" not in value or "t" not in value or "v" not in value:
         return False
-    for key, field in value.items():  # a loop is twice as fast as all()
+    for key, field in value.items():  # noqa: SIM110, since a loop is twice as fast as all()
         if not isinstance(field, FIELDS.get(key, object)):
             return False
     return True

@@ -78,9 +78,7 @@ class Moment:
         }
 
     def _needs(self) -> Json:
-        found = needs.needs(
-            self.state, self.org.charter, self.alive, self.now, trees.integration(self.org.name)
-        )
+        found = needs.needs(self.state, self.org.charter, self.alive, self.now, trees.integration(self.org.name))
         flag = f" --org {shlex.quote(self.org.name)}" if len(place.orgs(self.org.common)) > 1 else ""
         items = [
             {"text": text, "command": command + flag if command.startswith("nest ") else command}
@@ -124,9 +122,7 @@ class Moment:
             "task": _task(task) if task else None,
             "spent": member.spent,
             "budget": budget.budget(state, charter, member),
-            "lane": "".join(
-                str(int(peak)) for peak in self.history.lanes[identity(member)].peaks(self.edges)
-            ),
+            "lane": "".join(str(int(peak)) for peak in self.history.lanes[identity(member)].peaks(self.edges)),
         }
 
     def _tasks(self) -> list[Json]:
@@ -173,10 +169,4 @@ def _chart(state: State) -> list[tuple[Member, int]]:
 
 
 def _task(task: Task) -> Json:
-    return {
-        "id": task.id,
-        "title": task.title[:LINE],
-        "state": task.state,
-        "owner": task.owner,
-        "parent": task.parent,
-    }
+    return {"id": task.id, "title": task.title[:LINE], "state": task.state, "owner": task.owner, "parent": task.parent}

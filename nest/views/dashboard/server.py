@@ -38,15 +38,11 @@ class Dashboard(socketserver.ThreadingTCPServer):  # not HTTPServer, which looks
     def __init__(self, org: Org, port: int) -> None:
         self.history, self.lock = History(org), threading.Lock()
         page = Path(__file__).with_name("page").iterdir()
-        self.files = {
-            file.name: (TYPES[file.suffix], file.read_bytes()) for file in page if file.suffix in TYPES
-        }
+        self.files = {file.name: (TYPES[file.suffix], file.read_bytes()) for file in page if file.suffix in TYPES}
         try:
             super().__init__((LOOPBACK, port), Handler)
         except (OSError, OverflowError) as error:
-            raise Refused(
-                f"cannot listen on port {port} ({error}); choose another, or leave it out"
-            ) from None
+            raise Refused(f"cannot listen on port {port} ({error}); choose another, or leave it out") from None
         self.port, self.token = self.server_address[1], secrets.token_urlsafe(24)
         self.url = f"http://{LOOPBACK}:{self.port}/{self.token}/"
 
@@ -55,9 +51,7 @@ class Dashboard(socketserver.ThreadingTCPServer):  # not HTTPServer, which looks
             self.history.org.refresh()
             self.history.extend()
             moment = Moment(self.history, at)
-            return json.dumps(
-                {**moment.overview(), "detail": moment.detail(member, session, before)}
-            ).encode()
+            return json.dumps({**moment.overview(), "detail": moment.detail(member, session, before)}).encode()
 
     def stop(self) -> None:
         self.shutdown()
@@ -78,9 +72,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         path, _, query = self.path.partition("?")
         token, slash, name = path[1:].partition("/")
-        if not (
-            slash and secrets.compare_digest(token.encode(), self.server.token.encode()) and self._is_ours()
-        ):
+        if not (slash and secrets.compare_digest(token.encode(), self.server.token.encode()) and self._is_ours()):
             self._send(403, "text/plain", b"Refused. Open the exact address that `nest dashboard` printed.")
         elif name == "state":
             self._send(*self._state(dict(parse_qsl(query))))
@@ -108,11 +100,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def _send(self, status: int, kind: str, body: bytes) -> None:
         self.send_response(status)
-        for name, value in {
-            **HEADERS,
-            "Content-Type": f"{kind}; charset=utf-8",
-            "Content-Length": len(body),
-        }.items():
+        for name, value in {**HEADERS, "Content-Type": f"{kind}; charset=utf-8", "Content-Length": len(body)}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)

@@ -1,0 +1,92 @@
+"""nudge, inspect, reassign, halt and resume."""
+
+from __future__ import annotations
+
+import time
+
+from nest.actions import callers, faults, founding, hiring, mailing
+from nest.actions.callers import Caller
+from nest.cli.invocation import Invocation
+from nest.cli.members import BACKEND
+from nest.cli.parsing import argument, command, flag, number
+from nest.errors import Refused
+from nest.org import health
+from nest.org.state import EXECUTIVE, HUMAN
+from nest.store import processes
+from nest.views import history, text
+
+NAME = argument("name", "the member", metavar="NAME")
+
+
+@command("nudge", "nest nudge parser", NAME)
+def nudge(call: Invocation) -> None:
+    """Tell a member to carry on."""
+    mailing.nudge(call.org, call.caller, call.args.name)
+    call.show(f"Nudged {call.args.name}.", name=call.args.name)
+
+
+@command(
+    "inspect",
+    "nest inspect parser --search Traceback",
+    NAME,
+    argument("--after", "the steps past this position", type=number, metavar="N", default=None),
+    argument("--before", "the steps short of this position", type=number, metavar="N", default=0),
+    argument("--limit", "how many (default 20)", type=number, metavar="N", default=20),
+    argument("--search", "only steps that hold this text", metavar="TEXT"),
+    flag("--full", "do not shorten the steps"),
+)
+def inspect(call: Invocation) -> None:
+    """Show a member's health, and page through what its sessions said and did."""
+    org, args = call.org, call.args
+    member = callers.known(org.state, args.name, retired=True)
+    if not call.outsider and call.caller.name != member.name and not call.caller.oversees(org.state, member.name):
+        raise Refused(f"{member.name} is not below you; ask it with `nest msg`")
+    word, evidence, step = health.health(org.state, org.charter, member, processes.alive(member), time.time())
+    steps = history.page(member, args.limit, args.after, args.before, args.search)
+    lines = [f"{member.name} is {word}" + (f": {text.line(evidence, 300)}" if evidence else "")]
+    lines += [f"{at} {who}: {said if args.full else text.line(said, 300)}" for at, who, said in steps]
+    rows = [{"position": at, "who": who, "text": said} for at, who, said in steps]
+    call.show("\n".join(lines), name=member.name, health=word, evidence=evidence, next=step, history=rows)
+
+
+@command(
+    "reassign",
+    "nest reassign parser --model opus",
+    NAME,
+    argument("--model", "the new session's model (default: the same)", metavar="M"),
+    BACKEND,
+    argument("--reason", "what the new session is told", metavar="TEXT"),
+)
+def reassign(call: Invocation) -> None:
+    """Give a member a fresh session, with its task, worktree and mail."""
+    args, caller = call.args, call.caller
+    why = call.text(args.reason, "reason", required=False) or f"{caller.name} reassigned it"
+    member = hiring.reassign(call.org, caller, args.name, args.model.strip(), args.backend, why)
+    said = f"A fresh session ({member.model or member.backend}) takes over as {member.name}."
+    call.show(said, name=member.name, model=member.model, backend=member.backend)
+
+
+def _at_the_top(call: Invocation) -> Caller:
+    """A session in no org gets no pre-approval, so its person has allowed the call."""
+    return Caller(HUMAN) if call.outsider else call.caller
+
+
+@command("halt", "nest halt")
+def halt(call: Invocation) -> None:
+    """Stop every hire now. Nothing is lost."""
+    stopped = faults.halt(call.org, _at_the_top(call))
+    call.show(f"Halted; stopped {', '.join(stopped) or 'nobody'}. `nest resume` carries on.", stopped=stopped)
+
+
+@command("resume", "nest resume")
+def resume(call: Invocation) -> None:
+    """Carry on after a halt, a closed terminal or a reboot.
+
+    In a session that is no member, that session takes the executive's place.
+    """
+    org, caller, seated = call.org, _at_the_top(call), call.outsider
+    if seated:
+        founding.succeed(org, *call.session, call.cwd)
+    names = faults.resume(org, caller)
+    said = "Resumed." + (f" Carrying on: {', '.join(names)}." if names else "") + " You are the executive." * seated
+    call.show(said, resumed=names, member=EXECUTIVE if seated else None)

@@ -1,0 +1,143 @@
+"""init, join, adopt, close and config."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from typing import Any
+
+from nest.actions import founding, hiring
+from nest.actions.callers import Caller
+from nest.cli.invocation import Invocation
+from nest.cli.members import await_cleared
+from nest.cli.parsing import argument, command, flag
+from nest.errors import Refused
+from nest.org.charter import SETTINGS
+from nest.org.state import EXECUTIVE, HUMAN
+from nest.store import finding, settings
+from nest.store.org import Org
+from nest.views import text
+
+SET = argument("--set", "a setting; `nest config` lists them", action="append", metavar="KEY=VALUE")
+CHARTER = (
+    argument("--objective", "what the org is for; - reads standard input", required=True, metavar="TEXT"),
+    argument("--name", "the org's name (default: from the objective)", metavar="ORG"),
+    argument("--budget", "the ceiling in dollars (default 20)", type=settings.dollars, metavar="USD"),
+    argument("--models", "the models to hire, cheapest first", metavar="A,B"),
+    SET,
+)
+
+
+def _chosen(call: Invocation) -> dict[str, Any]:
+    chosen = settings.assignments(call.args.set)
+    if call.args.budget:
+        chosen["budget.total_usd"] = call.args.budget
+    if call.args.models:
+        chosen["models.roster"] = settings.check("models.roster", call.args.models, "--models")
+    return chosen
+
+
+def found(call: Invocation) -> Org:
+    """Make the org that the arguments in CHARTER describe."""
+    if call.session[0] and not call.outsider:
+        founding.check_free(finding.repository(call.cwd)[1], call.session[0])
+        raise Refused("a hired session cannot start an org; ask your supervisor with `nest escalate`")
+    objective = call.text(call.args.objective, "objective")
+    return founding.found(call.cwd, call.args.name or call.args.org, objective, _chosen(call))
+
+
+def withheld(call: Invocation) -> str:
+    values = settings.unaccepted(*finding.repository(call.cwd))
+    lines = "".join(f"\n  {key} = {json.dumps(value)}" for key, value in values.items())
+    return lines and f"\nNot in force until the human runs `nest config --accept`, from {settings.PROJECT_FILE}:{lines}"
+
+
+@command("init", "nest init --objective 'Add CSV export' --budget 10", *CHARTER)
+def init(call: Invocation) -> None:
+    """Start an org. Inside a session, that session becomes its executive."""
+    session, backend = call.session
+    org = found(call)
+    if session:
+        founding.enrol(org, EXECUTIVE, session, call.cwd, backend)
+    budget = org.charter["budget.total_usd"]
+    step = "You are its executive." if session else "Hire with `nest hire --name NAME --task TEXT`."
+    said = f"Started the org {org.name}, with {text.usd(budget)}. {step}{withheld(call)}"
+    call.show(said, org=org.name, budget_usd=budget, member=EXECUTIVE if session else None)
+
+
+@command("join", "nest join api", argument("name", "this session's name in the org", metavar="NAME"))
+def join(call: Invocation) -> None:
+    """Make this session a member, and make the org if there is none."""
+    session, backend = call.session
+    if not session:
+        raise Refused("join is for a session; type /nest:join NAME in Claude Code, or use `nest adopt`")
+    if not call.outsider and not finding.position_of(call.orgs, session):
+        raise Refused("this session was replaced or retired, so it cannot join; start a new one")
+    org = founding.join(call.cwd, call.args.org, call.args.name, session, backend)
+    member = org.state.members[call.args.name.strip()]
+    said = f"Joined the org {org.name} as {member.name}, under {member.supervisor}."
+    call.show(said, org=org.name, name=member.name, supervisor=member.supervisor)
+
+
+@command(
+    "adopt",
+    "nest adopt 0b7c9a52-6f0e-4c1d-9a53-2f4e8d1c7b60 --name api",
+    argument("session", "its whole id, which /status shows in the session", metavar="SESSION"),
+    argument("--name", "its name in the org", required=True),
+)
+def adopt(call: Invocation) -> None:
+    """Bring in a session that is already open. It needs the plugin installed."""
+    org, session = call.org, call.args.session.strip().lower()
+    call.caller.must_be_person("adopt a session")
+    if not re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", session):
+        raise Refused(f"{session[:60]!r} is not a whole session id; /status shows it in that session")
+    founding.check_free(org.common, session)
+    name = hiring.check_name(call.args.name)
+    founding.enrol(org, name, session, call.cwd, "claude", "idle")
+    call.show(f"Adopted {name}. It is briefed at its next turn.", name=name, session=session)
+
+
+@command("close", "nest close", flag("--force", "retire every member first; their work is kept"))
+def close(call: Invocation) -> None:
+    """End the org. Its log stays."""
+    org = call.org
+    leaving = list(org.state.members.values())
+    founding.close(org, call.caller, call.args.force)
+    saved = await_cleared(org, leaving)
+    lines = [f"Closed the org {org.name}.", *(f"{name}'s unmerged work is on {ref}." for name, ref in saved.items())]
+    call.show("\n".join(lines), org=org.name, saved=saved)
+
+
+@command(
+    "config",
+    "nest config --set limits.max_concurrent=2",
+    SET,
+    flag("--accept", "accept the commands and rules in the project's settings file"),
+)
+def config(call: Invocation) -> None:
+    """Show each setting and where it came from, or change the open org's charter."""
+    top, common = finding.repository(call.cwd)
+    has_org = call.args.org or any(not org.state.closed for org in call.orgs)
+    values = settings.assignments(call.args.set)
+    if values and not has_org:
+        user = os.path.join(settings.user_folder(), "settings.json")
+        raise Refused(f"no org is open; give --set to `nest init`, or edit {settings.PROJECT_FILE} or {user}")
+    if call.args.accept:
+        caller = call.caller if has_org else Caller("session" if call.session[0] else HUMAN)
+        caller.must_be_person("accept a project's settings")
+        accepted = settings.unaccepted(top, common)
+        if accepted and has_org:
+            founding.amend(call.org, caller, accepted, os.path.join(top, settings.PROJECT_FILE))
+        settings.accept(common, accepted)
+        values = {**accepted, **values}
+    if call.args.set:
+        founding.amend(call.org, call.caller, settings.assignments(call.args.set))
+    if has_org:
+        sources = call.org.read("sources.json") or {}
+        found = {key: (call.org.charter[key], sources.get(key, "default")) for key in SETTINGS}
+    else:
+        found = settings.resolve(top, common, {})
+    lines = [f"{key} = {json.dumps(found[key][0], ensure_ascii=False)}  ({found[key][1]})" for key in values or found]
+    rows = {key: {"value": value, "source": source} for key, (value, source) in found.items()}
+    call.show("\n".join(lines) + withheld(call), settings=rows, unaccepted=settings.unaccepted(top, common))

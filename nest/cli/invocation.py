@@ -1,0 +1,103 @@
+"""One run of a command: its arguments, who ran it, the org it means, and its output."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from nest.actions.callers import Caller
+from nest.errors import Refused
+from nest.org.state import HUMAN
+from nest.store import finding, place, processes
+from nest.store.org import Org
+from nest.views import text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from typing import Any
+
+LONGEST_TEXT = 500_000  # bytes of a task, a message or a report
+
+
+class Invocation:
+    def __init__(self, args: Namespace, words: list[str]) -> None:
+        self.args, self.words, self.cwd = args, words, os.getcwd()
+        self._orgs: list[Org] | None = None
+
+    @property
+    def orgs(self) -> list[Org]:
+        if self._orgs is None:
+            self._orgs = [Org(folder) for folder in place.orgs(finding.repository(self.cwd)[1])]
+        return self._orgs
+
+    @property
+    def session(self) -> tuple[str, str]:
+        """The session that ran the command and its harness, or ("", "") for a person's terminal.
+
+        A hire is known by its process first, since a command can change its own environment.
+        """
+        from nest import harness
+
+        members = [m for org in self.orgs for m in org.state.members.values()]
+        hires = {m.pid: m for m in members if m.pid and m.session and not m.attended}
+        for pid in processes.ancestors() if hires else ():
+            if pid in hires and processes.alive(hires[pid]):
+                return hires[pid].session, hires[pid].backend
+        for name in harness.HARNESSES:
+            if session := os.environ.get(harness.get(name).SESSION_VARIABLE):
+                return session, name
+        return "", ""
+
+    @property
+    def org(self) -> Org:
+        """The org that was named, or the caller's own, or the only one."""
+        if len(self.orgs) > 1 and not self.args.org and (held := finding.position_of(self.orgs, self.session[0])):
+            return held[0]
+        return finding.choose(self.orgs, self.args.org.strip())
+
+    @property
+    def outsider(self) -> bool:
+        """Whether the caller is a session that is no member and never was a hire. Its own prompts govern it."""
+        session = self.session[0]
+        found = [org.state.find(org.state.sessions.get(session, "")) for org in self.orgs]
+        was_hired = any(member and not member.attended for member in found)
+        return bool(session) and not was_hired and not finding.position_of(self.orgs, session)
+
+    @property
+    def caller(self) -> Caller:
+        org, session = self.org, self.session[0]
+        if not session:
+            return Caller(HUMAN)
+        held = finding.position_of([org], session)
+        if not held:
+            raise Refused(f"this session is no member of the org {org.name}; type /nest:join NAME, or use a terminal")
+        member = held[1]
+        return Caller(member.name, member.attended and org.read("members", member.name, "consent.json") == self.words)
+
+    def read(self, word: str) -> bytes:
+        """Standard input for `-`, or else the file with that name. One byte past any limit is enough."""
+        if word == "-":
+            return sys.stdin.buffer.read(2 * LONGEST_TEXT + 1)
+        try:
+            with open(os.path.join(self.cwd, os.path.expanduser(word)), "rb") as file:
+                return file.read(2 * LONGEST_TEXT + 1)
+        except OSError as error:
+            raise Refused(f"cannot read {word} ({error.strerror}); check the path, or give - for stdin") from None
+
+    def text(self, given: str | list[str], what: str, required: bool = True) -> str:
+        """A text argument, which `-` takes from standard input."""
+        said = given if isinstance(given, str) else " ".join(given)
+        data = self.read("-") if said == "-" else os.fsencode(said)
+        if len(data) > LONGEST_TEXT:
+            raise Refused(f"the {what} is over the limit of {LONGEST_TEXT:,} bytes; put it in a file and name that")
+        said = data.decode("utf-8-sig", "replace")
+        if required and not said.strip():
+            raise Refused(f"the {what} is empty; give its text, or - to read standard input")
+        return said
+
+    def show(self, said: str, /, **data: Any) -> None:
+        """Print the result: `data` under --json, and otherwise `said`, made safe for a terminal."""
+        if self.args.json or said:
+            print(json.dumps(data) if self.args.json else text.printable(said), flush=True)

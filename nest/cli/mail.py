@@ -1,0 +1,99 @@
+"""inbox, msg, report, heartbeat and escalate."""
+
+from __future__ import annotations
+
+from nest.actions import mailing, signals
+from nest.cli.invocation import Invocation
+from nest.cli.parsing import Misused, argument, command, flag, number
+from nest.errors import Refused
+from nest.org import mail
+from nest.org.state import HUMAN, event
+from nest.views import letters
+
+SHELL_ROOM = 25_000  # a session's shell shows 30,000 characters of a command's output
+
+
+@command(
+    "inbox",
+    "nest inbox --peek",
+    flag("--peek", "leave it unread"),
+    argument("--id", "one piece of mail, whole, read or not", type=number, metavar="N"),
+)
+def inbox(call: Invocation) -> None:
+    """Read your unread mail. A member gets it without asking."""
+    org, name = call.org, call.caller.name
+    if call.args.id != "":
+        sent, said = mailing.fetch(org, call.args.id)
+        row = {"id": call.args.id, "from": sent["member"], "kind": sent.get("kind", "report"), "text": said}
+        return call.show(letters.for_person([row]), messages=[row])
+    # It is marked only once printed, and a slow reader of the output must not hold the lock.
+    offset, taken = org.state.offset, mail.unread(org.state, name)
+    if name == HUMAN or call.args.json:
+        rows = [letters.as_row(org, letter) for letter in taken]
+        call.show(letters.for_person(rows) or "No unread mail.", messages=rows)
+    else:
+        said, taken = letters.for_model(org, taken, SHELL_ROOM)
+        call.show(said or "No unread mail.")
+    if taken and not call.args.peek:
+        mailing.mark_read(org, name, taken, offset=offset)
+    return None
+
+
+@command(
+    "msg",
+    "nest msg parser 'Keep the old flag working too.'",
+    argument("words", "the member, then the text; - reads standard input", nargs="+", metavar="NAME TEXT"),
+    flag("--all", "to every other member; give the text alone"),
+)
+def msg(call: Invocation) -> None:
+    """Send a message. It arrives mid-turn, or wakes its reader."""
+    words = call.args.words
+    if not call.args.all and len(words) < 2:
+        raise Misused("msg takes a name and a text; see `nest msg --help`")
+    org, caller = call.org, call.caller
+    names = [name for name in org.state.members if name != caller.name] if call.args.all else [words[0].strip()]
+    if not names or names == [caller.name]:
+        raise Refused("there is nobody else to send that to; `nest status` lists the members")
+    ids = mailing.send(org, caller, names, call.text(words[0 if call.args.all else 1 :], "message"))
+    readers = [org.state.members[name] for name in names if name in org.state.members]
+    held = [m.name for m in readers if m.phase == "idle" and not mail.will_wake(org.state, org.charter, m)]
+    later = f" It waits for the next turn of {', '.join(held)}." if held else ""
+    call.show(f"Sent to {', '.join(names)}.{later}", id=ids[0], ids=ids, to=names)
+
+
+@command(
+    "report",
+    "nest report --status done --summary 'Quoted fields parse; 6 tests added.'",
+    argument("--status", "where the work stands", choices=("progress", "done", "blocked", "failed"), required=True),
+    argument("--summary", "the result, or your question; - reads standard input", required=True, metavar="TEXT"),
+    argument("--reason", "with blocked: ask for a more capable model", choices=("beyond_capability",)),
+)
+def report(call: Invocation) -> None:
+    """Tell your supervisor where your task stands. Done submits your work."""
+    from nest.actions import tasking
+
+    args = call.args
+    if args.reason and args.status not in ("blocked", "failed"):
+        raise Misused("--reason goes with --status blocked; see `nest report --help`")
+    outcome = tasking.report(call.org, call.caller, args.status, call.text(args.summary, "summary"), bool(args.reason))
+    call.show(outcome, status=args.status, outcome=outcome)
+
+
+@command("heartbeat", "nest heartbeat --note 'Halfway'", argument("--note", "shown in status", metavar="TEXT"))
+def heartbeat(call: Invocation) -> None:
+    """Give a sign of life. Every tool call already is one."""
+    member = call.caller.own_record(call.org.state)
+    signals.commit(call.org, event("heartbeat", member.name, text=call.text(call.args.note, "note", required=False)))
+    call.show("Noted.", name=member.name)
+
+
+@command(
+    "escalate",
+    "nest escalate --reason 'This would drop the users table. May I?'",
+    argument("--reason", "the question; - reads standard input", required=True, metavar="TEXT"),
+    argument("--request", "pass up a request that you hold", type=number, metavar="ID", default=0),
+)
+def escalate(call: Invocation) -> None:
+    """Pass a question up one rung."""
+    to = mailing.escalate(call.org, call.caller, call.text(call.args.reason, "reason"), call.args.request)
+    call.show(f"Passed up to {to}. End your turn; the answer will wake you.", to=to)

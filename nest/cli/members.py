@@ -1,0 +1,141 @@
+"""hire, attach and retire."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+import time
+from collections.abc import Callable
+
+from nest import harness
+from nest.actions import callers, hiring, mailing, signals
+from nest.cli.invocation import Invocation
+from nest.cli.money import SIGNALS, stated
+from nest.cli.parsing import argument, command, flag
+from nest.errors import Refused
+from nest.org import budget, chart, mail
+from nest.org.state import Member
+from nest.store import finding, processes, settings
+from nest.store.org import Org
+from nest.views import text
+from nest.workspace import git
+
+PATIENCE = 100.0  # seconds; a session's shell gives a command 120
+BACKEND = argument("--backend", "the harness", choices=list(harness.HARNESSES))
+
+
+def wait(org: Org, ready: Callable[[], object]) -> None:
+    """Until the steward has done its part."""
+    deadline = time.monotonic() + PATIENCE
+    while not ready() and time.monotonic() < deadline:
+        signals.ensure_steward(org)
+        org.await_news(1.0)
+
+
+def await_start(org: Org, member: Member, hirer: str) -> None:
+    """Until the hire is bound or has to queue. Its failure is raised, in place of the mail about it."""
+
+    def queued() -> bool:
+        return member.phase == "queued" and member not in chart.admitted(org.state, org.charter, time.time())
+
+    wait(org, lambda: member.session or member.phase == "retired" or queued())
+    if member.phase == "retired" and not member.session:
+        await_cleared(org, [member])
+        mailing.mark_read(org, hirer, [each for each in mail.unread(org.state, hirer) if each.about == member.name])
+        raise Refused(f"{member.name} did not start: {org.state.tasks[member.task].result}")
+
+
+def await_cleared(org: Org, members: list[Member]) -> dict[str, str]:
+    """Until the retired members' processes and worktrees are gone. Returns the refs that hold unmerged work."""
+    wait(org, lambda: all(member.cleared for member in members))
+    return {member.name: member.saved for member in members if member.saved}
+
+
+@command(
+    "hire",
+    "nest hire --name parser --task 'Make parse() in src/csv.py accept quoted fields. Add tests.'",
+    argument("--name", "its name, which is its address", required=True),
+    argument("--task", "what to do, standing alone; - reads standard input", required=True, metavar="TEXT"),
+    argument("--role", "a few words on what it is", metavar="TEXT"),
+    argument("--model", "a model (default: routed by the signals)", metavar="M"),
+    argument("--budget", "dollars (default: a share of yours)", type=settings.dollars, metavar="USD"),
+    argument("--mode", "bg stays open between turns (default); batch exits", choices=("bg", "batch")),
+    argument("--allow", "a permission rule, within your own", action="append", metavar="RULE"),
+    flag("--read-only", "for research and review: it shares the checkout and cannot edit"),
+    flag("--plan-first", "it changes nothing until you approve its plan"),
+    BACKEND,
+    *SIGNALS,
+)
+def hire(call: Invocation) -> None:
+    """Start a member on a task. Its report comes to you by itself."""
+    org, caller, args = call.org, call.caller, call.args
+    terms = hiring.Terms(
+        **{key: getattr(args, key) for key in ("name", "mode", "read_only", "plan_first")},
+        text=call.text(args.task, "task"),
+        role=call.text(args.role, "role", required=False)[:500],
+        model=args.model.strip(),
+        signals=stated(call),
+        usd=args.budget or 0.0,
+        backend=args.backend or "claude",
+        allow=settings.check("permissions.allow", [rule.strip() for rule in args.allow], "--allow"),
+        cwd=finding.repository(call.cwd)[0],
+    )
+    member = hiring.hire(org, caller, terms)
+    unseen = git.uncommitted(terms.cwd) if member.isolated else []
+    await_start(org, member, caller.name)
+    usd = budget.budget(org.state, org.charter, member)
+    lines = [f"Hired {member.name} for task {member.task} ({member.model or member.backend}, {text.usd(usd)})."]
+    if not member.session:
+        lines.append(
+            "It is queued, and starts when a place is free." if member.phase == "queued" else "It is starting."
+        )
+    if unseen:
+        more = f" and {len(unseen) - 10} more" if len(unseen) > 10 else ""
+        lines.append(f"Its worktree lacks your uncommitted files: {', '.join(unseen[:10])}{more}.")
+    call.show(
+        "\n".join(lines),
+        **{key: getattr(member, key) for key in ("name", "task", "model", "cwd", "branch", "supervisor")},
+        session=member.session or None,
+        queued=member.phase == "queued",
+        budget_usd=usd,
+        uncommitted=unseen,
+    )
+
+
+@command("attach", "nest attach parser", argument("name", "the member", metavar="NAME"))
+def attach(call: Invocation) -> None:
+    """Open a member's session in this terminal. Elsewhere, print the command."""
+    member = callers.known(call.org.state, call.args.name)
+    if not member.session:
+        raise Refused(f"{member.name} has no session yet; `nest status` says why")
+    if not member.job and processes.alive(member):
+        raise Refused(f"{member.name}'s session is in use elsewhere; `nest inspect {member.name}` shows it")
+    words = harness.get(member.backend).attach(member)
+    if call.args.json or call.session[0] or not sys.stdout.isatty():
+        return call.show(f"cd {shlex.quote(member.cwd)} && {shlex.join(words)}", command=words, cwd=member.cwd)
+    os.chdir(member.cwd)
+    os.execvp(words[0], words)
+
+
+@command(
+    "retire",
+    "nest retire parser",
+    argument("name", "the member", metavar="NAME"),
+    flag("--force", "stop it now, without asking"),
+    argument("--refuse", "as the member that was asked: why you must stay", metavar="REASON"),
+)
+def retire(call: Invocation) -> None:
+    """Ask a member to retire. Its subordinates move up, and its work is kept."""
+    org, name = call.org, call.args.name
+    member = callers.known(org.state, name)
+    if call.args.refuse:
+        hiring.refuse_retirement(org, call.caller, call.text(call.args.refuse, "reason"))
+        return call.show("Your supervisor has your reason. Carry on.", name=name, retired=False)
+    if not hiring.retire(org, call.caller, member.name, call.args.force):
+        return call.show(
+            f"Asked {name} to retire. It will at the end of its turn, or say why not.", name=name, retired=False
+        )
+    saved = await_cleared(org, [member]).get(member.name)
+    said = f"{name} has retired." + (f" Its unmerged work is on {saved}." if saved else "")
+    return call.show(said, name=name, retired=True, saved=saved)

@@ -1,0 +1,59 @@
+"""ledger, grant and route."""
+
+from __future__ import annotations
+
+from nest.actions import callers, spending
+from nest.cli.invocation import Invocation
+from nest.cli.parsing import argument, command, flag
+from nest.org import budget, routing
+from nest.org.charter import Charter
+from nest.store import finding, settings
+from nest.views import ledger, text
+
+DEGREES = ("low", "medium", "high")
+SIGNALS = (
+    argument("--ambiguity", "how much is left to its judgement", choices=DEGREES),
+    argument("--scope", "how far the change reaches", choices=("file", "module", "system", *DEGREES)),
+    argument("--risk", "what a mistake would cost", choices=DEGREES),
+    flag("--unknown-root-cause", "a fault whose cause nobody knows yet"),
+)
+
+
+def stated(call: Invocation) -> dict[str, str]:
+    signals = {key: getattr(call.args, key) for key in ("ambiguity", "scope", "risk")}
+    return {**signals, "unknown root cause": "high" if call.args.unknown_root_cause else ""}
+
+
+@command("ledger", "nest ledger")
+def show_ledger(call: Invocation) -> None:
+    """Show budget, spent and left, by member, subtree and model."""
+    data = ledger.as_data(call.org)
+    call.show(ledger.as_text(data), **data)
+
+
+@command(
+    "grant",
+    "nest grant parser 2.50",
+    argument("name", "the member", metavar="NAME"),
+    argument("usd", "dollars to add", type=settings.dollars, metavar="USD"),
+)
+def grant(call: Invocation) -> None:
+    """Move money down to a member. From the human, it raises the total if it must."""
+    org, name, usd = call.org, call.args.name, call.args.usd
+    rise = spending.grant(org, call.caller, name, usd)
+    whole, total = (budget.budget(org.state, org.charter, org.state.members[name]), org.charter["budget.total_usd"])
+    said = f"{name}'s budget is now {text.usd(whole)}." + (f" The total rose to {text.usd(total)}." if rise else "")
+    call.show(said, name=name, budget_usd=whole, total_usd=total)
+
+
+@command("route", "nest route --ambiguity low --scope file", *SIGNALS)
+def route(call: Invocation) -> None:
+    """Say which model a hire with these signals would get, and why."""
+    if call.orgs:
+        charter, permission = call.org.charter, callers.rights_of(call.org, call.caller.name)["permission"]
+    else:
+        values = settings.resolve(*finding.repository(call.cwd), {})
+        charter = Charter({key: value for key, (value, _) in values.items()})
+        permission = charter["permissions.mode"]
+    model, why = routing.choose(charter, permission, stated(call))
+    call.show(f"{model}: {why}", model=model, reason=why)

@@ -1,0 +1,141 @@
+"""task, plan and note."""
+
+from __future__ import annotations
+
+import os
+
+from nest.actions import signals, tasking
+from nest.cli.invocation import Invocation
+from nest.cli.parsing import argument, command, flag, number
+from nest.errors import Refused
+from nest.org import tasks
+from nest.org.state import Task, event
+from nest.store import finding, log
+from nest.views import briefs, text
+
+ID = argument("id", "the task", type=number, metavar="ID")
+
+
+def _row(task: Task) -> dict[str, object]:
+    fields = {key: getattr(task, key) for key in ("id", "title", "state", "priority", "attempts", "result")}
+    return {**fields, "owner": task.owner or None, "after": list(task.after), "parent": task.parent or None}
+
+
+@command(
+    "task add",
+    "nest task add 'Document the export' --after 2",
+    argument("title", "the task; its first line is its title; - reads standard input", metavar="TITLE"),
+    argument("--after", "a task that must finish first", type=number, action="append", metavar="ID"),
+    argument("--priority", "lower goes first (default 2)", type=number, metavar="N", default=2),
+    argument("--parent", "a task that cannot finish before this one", type=number, metavar="ID", default=0),
+    flag("--hire", "add it to your running plan, so that nest hires for it"),
+)
+def add(call: Invocation) -> None:
+    """Add a task."""
+    args, said = call.args, call.text(call.args.title, "title")
+    key = tasking.add(call.org, call.caller, said, args.after, args.parent, args.priority, args.hire)
+    call.show(f"Added task {key}.", id=key)
+
+
+@command("task list", "nest task list")
+def list_tasks(call: Invocation) -> None:
+    """List the tasks."""
+    every, lines = call.org.state.tasks, []
+    for task in every.values() if not call.args.json else ():
+        waits = [str(key) for key in task.after if key in every and every[key].state not in tasks.FINISHED]
+        note = task.owner or (f"after {','.join(waits)}" if waits else "")
+        lines.append(f"{task.id:>4}  {task.state:12}{text.line(note, 15):16}{text.line(task.title, 46)}")
+    call.show("\n".join(lines) or "No tasks.", tasks=[_row(task) for task in every.values()])
+
+
+@command("task show", "nest task show 3", ID)
+def show(call: Invocation) -> None:
+    """Show a task whole, with its report."""
+    org = call.org
+    task = tasking.known(org, call.args.id)
+    body, report = org.text(task.offset), org.text(task.report)
+    facts = "".join(f"\n{key}: {value}" for key, value in _row(task).items() if value and key not in ("id", "title"))
+    said = f"Task {task.id}, from {task.author}{facts}\n\n{body}" + (f"\n\nReport:\n{report}" if report else "")
+    call.show(said, **_row(task), author=task.author, text=body, report=report)
+
+
+@command("task take", "nest task take", (ID[0], {**ID[1], "nargs": "?", "default": 0}))
+def take(call: Invocation) -> None:
+    """Take a task, or the next that is ready."""
+    org = call.org
+    task = tasking.take(org, call.caller, call.args.id)
+    body = org.text(task.offset)
+    said = [*briefs.blockers(org, task), text.tagged("task", f'id="{task.id}" from="{task.author}"', body)]
+    call.show("\n".join([f"You have task {task.id}.", *said]), **_row(task), text=body)
+
+
+@command(
+    "task done",
+    "nest task done 3",
+    (ID[0], {**ID[1], "nargs": "?", "default": 0}),
+    argument("--summary", "the result", metavar="TEXT"),
+)
+def done(call: Invocation) -> None:
+    """Finish your task, or accept a subordinate's. Its changes are merged."""
+    org, caller = call.org, call.caller
+    key = call.args.id or caller.own_record(org.state).task
+    outcome = tasking.done(org, caller, key, call.text(call.args.summary, "summary", required=False))
+    call.show(outcome, **_row(org.state.tasks[key]), outcome=outcome)
+
+
+@command("task cancel", "nest task cancel 3", ID)
+def cancel(call: Invocation) -> None:
+    """Cancel a task and its children. What waited for it becomes ready."""
+    tasking.cancel(call.org, call.caller, call.args.id)
+    call.show(f"Task {call.args.id} is canceled.", **_row(call.org.state.tasks[call.args.id]))
+
+
+@command("task retry", "nest task retry 3", ID, argument("--reason", "what to do differently", metavar="TEXT"))
+def retry(call: Invocation) -> None:
+    """Give an escalated or canceled task a new start."""
+    tasking.retry(call.org, call.caller, call.args.id, call.text(call.args.reason, "reason", required=False))
+    task = call.org.state.tasks[call.args.id]
+    call.show(f"Task {task.id} is {task.state}.", **_row(task))
+
+
+@command("plan", "nest plan plan.json", argument("file", "the plan as JSON; - reads standard input", metavar="FILE"))
+def plan(call: Invocation) -> None:
+    """Propose a whole task graph for the human to approve. nest then hires for it.
+
+    {"setup": "npm ci", "test": "npm test", "allow": ["Bash(npm test *)"],
+    "tasks": [{"id": "a", "title": "...", "text": "..."},
+    {"id": "b", "title": "...", "text": "...", "after": ["a"]}]}
+
+    A task may also have parent, priority, read_only, backend, and the signals
+    of `nest route`: ambiguity, scope, risk and unknown_root_cause.
+    """
+    from nest.actions import plans
+
+    org, caller, file = call.org, call.caller, call.args.file
+    key = plans.propose(org, caller, plans.parse(call.read(file), "the plan" if file == "-" else file))
+    call.show(f"The plan is request {key}. It starts when the human approves: `nest approve {key}`.", id=key)
+
+
+@command(
+    "note",
+    "nest note 'tests/test_db.py needs TZ=UTC'",
+    argument("words", "the discovery or gotcha; without it, list the notes", nargs="*", metavar="TEXT"),
+    flag("--keep", f"also add it to {briefs.CONTEXT_FILE}, which outlives the org"),
+)
+def note(call: Invocation) -> None:
+    """Record something that members on related tasks should know."""
+    org = call.org
+    if not call.args.words:
+        notes = [log.at(org.log, offset) for offset in org.state.notes]
+        rows = [{"from": each["member"], "task": each["task"] or None, "text": each["text"]} for each in notes]
+        return call.show("\n".join(f"{row['from']}: {row['text']}" for row in rows) or "No notes.", notes=rows)
+    said, member = call.text(call.args.words, "note"), org.state.members.get(call.caller.name)
+    if call.args.keep:
+        path = os.path.join(finding.repository(call.cwd)[0], briefs.CONTEXT_FILE)
+        if os.path.realpath(path) != path or (member and (member.read_only or member.plan == "needed")):
+            raise Refused(f"you cannot write {briefs.CONTEXT_FILE} from here; leave --keep out")
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "a", encoding="utf-8") as file:
+            file.write(f"- {' '.join(said.split())}\n")
+    key = signals.commit(org, event("noted", call.caller.name, text=said, task=member.task if member else 0))
+    return call.show("Noted.", id=key)

@@ -1,0 +1,147 @@
+"""nest's commands, hooks and steward, run in the test's own process on real git.
+
+Sessions are played by the test, so this shows nest's rules and never how Claude Code behaves: tests/live does that.
+"""
+
+import contextlib
+import io
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from types import SimpleNamespace
+
+from nest import cli
+from nest.actions import signals
+from nest.cli import members
+from nest.harness import claude
+from nest.org import duties
+from nest.session import dispatch
+from nest.steward import loop
+from nest.store import place, processes
+from nest.store.org import Org
+
+
+class Office:
+    def __init__(self, monkeypatch, repo):
+        self.repo, self.patch = repo.resolve(), monkeypatch
+        self.launches = []
+        repo.mkdir()
+        (repo / "README.md").write_text("A project.\n")
+        for command in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+            self.git(*command)
+        monkeypatch.chdir(repo)
+        monkeypatch.setattr(Org, "patience", Org.patience)
+        monkeypatch.setattr(signals, "ensure_steward", lambda org: None)
+        monkeypatch.setattr(members, "wait", lambda org, ready: (self.steward(), org.refresh()))
+        monkeypatch.setattr(claude, "refuses", lambda terms: "")
+        monkeypatch.setattr(claude, "start", self._start)
+        monkeypatch.setattr(claude, "stop", lambda member: None)
+
+    @property
+    def folders(self):
+        return place.orgs(str(self.repo / ".git"))
+
+    @property
+    def org(self):
+        return Org(self.folders[0])
+
+    def member(self, name):
+        return next(member for folder in self.folders if (member := Org(folder).state.find(name)))
+
+    def git(self, *words, cwd=None):
+        done = subprocess.run(["git", *words], cwd=cwd or self.repo, check=True, capture_output=True, text=True)
+        return done.stdout.strip()
+
+    def nest(self, *words, by="", session="", stdin=b"", code=0):
+        """Run a command as the human, as the member `by`, or in a session. `code` is the exit code to expect."""
+        out, err = io.StringIO(), io.StringIO()
+        with self.patch.context() as patch, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+            if by or session:
+                patch.setenv(claude.SESSION_VARIABLE, session or self.member(by).session)
+            if by:
+                patch.chdir(self.member(by).cwd)
+            result = cli.main([str(word) for word in words])
+        assert result == code, err.getvalue() or out.getvalue()
+        return err.getvalue() or out.getvalue() if code else out.getvalue()
+
+    def json(self, *words, **options):
+        return json.loads(self.nest(*words, "--json", **options))
+
+    def init(self, *settings, executive=False):
+        """An org named acme. Each setting is KEY=VALUE."""
+        options = [word for setting in settings for word in ("--set", setting)]
+        session = str(uuid.uuid4()) if executive else ""
+        self.nest("init", "--name", "acme", "--objective", "Greet the world", *options, session=session)
+
+    def join(self, name):
+        self.nest("join", name, session=str(uuid.uuid4()))
+
+    def hire(self, name, *options, **how):
+        """A hire that has started is in the middle of its first turn."""
+        return self.nest("hire", "--name", name, "--task", f"The task of {name}", *options, **how)
+
+    def hook(self, name, event, session="", env=None, **payload):
+        """Fire a hook in a member's session, or in `session`, with Claude Code's input."""
+        member = self.member(name) if name else None
+        session = session or member.session
+        given = {"session_id": session, "cwd": member.cwd if member else str(self.repo), **payload}
+        given.setdefault("transcript_path", str(self.transcript(session)))
+        with self.patch.context() as patch:
+            for variable, value in (env or {}).items():
+                patch.setenv(variable, value)
+            output, code = dispatch.handle(event, "claude", json.dumps(given).encode(), self.folders)
+        whole = json.loads(output or "{}")
+        specific = whole.get("hookSpecificOutput", {})
+        return SimpleNamespace(
+            output=whole,
+            code=code,
+            context=specific.get("additionalContext", ""),
+            decision=specific.get("permissionDecision", ""),
+            reason=specific.get("permissionDecisionReason", ""),
+        )
+
+    def transcript(self, session):
+        return self.repo.parent / f"{session}.jsonl"
+
+    def prompt(self, name, text="[nest] You have mail."):
+        """Begin a turn: nest's, or with other text a person's."""
+        return self.hook(name, "UserPromptSubmit", prompt=text)
+
+    def tool(self, name, tool="Bash", result="", **arguments):
+        """A tool call: what PreToolUse answered, and what PostToolBatch did."""
+        call = {"tool_name": tool, "tool_input": arguments}
+        before = self.hook(name, "PreToolUse", **call)
+        return before, self.hook(name, "PostToolBatch", tool_calls=[{**call, "tool_response": result}])
+
+    def stop(self, name, text="ok"):
+        return self.hook(name, "Stop", last_assistant_message=text)
+
+    def due(self, later=0.0):
+        org = self.org
+        return duties.due(org.state, org.charter, processes.living(org.state), time.time() + later)
+
+    def steward(self):
+        """Do what is due until nothing is, but for ringing bells."""
+        for _ in range(1000):
+            due = [duty for duty in self.due() if duty[0] != "ring"]
+            if not due:
+                return
+            (kind, subject), org = due[0], self.org
+            with org if kind in loop.QUICK else contextlib.nullcontext():
+                {**loop.QUICK, **loop.SLOW}[kind](org, subject)
+        raise AssertionError(f"the steward never rests: {due}")
+
+    def _start(self, launch):
+        self.launches.append(launch)
+        session = launch.session or str(uuid.uuid4())
+        env = {"NEST_TICKET": launch.ticket, "CLAUDE_JOB_DIR": os.path.join("jobs", session[:8])}
+        source = "resume" if launch.session else "startup"
+        launch.brief = self.hook(launch.name, "SessionStart", session, env, source=source).context
+        launch.context = self.hook(
+            launch.name, "UserPromptSubmit", prompt=launch.prompt, permission_mode=launch.permission
+        ).context
+        return 0, session[:8]
