@@ -7,8 +7,8 @@ import re
 from nest import harness
 from nest.actions import callers, signals
 from nest.errors import Refused
-from nest.org import budget, chart, mail, rights, routing, tasks
-from nest.org.state import EXECUTIVE, HUMAN, NEST, REFINERY, Member, Record, event
+from nest.org import Record, budget, chart, mail, rights, routing, tasks
+from nest.org.state import EXECUTIVE, HUMAN, NEST, REFINERY, Member, event
 from nest.store import processes
 
 TYPE_CHECKING = False

@@ -27,7 +27,7 @@ def inbox(call: Invocation) -> None:
         row = {"id": call.args.id, "from": sent["member"], "kind": sent.get("kind", "report"), "text": said}
         return call.show(letters.for_person([row]), messages=[row])
     # It is marked only once printed, and a slow reader of the output must not hold the lock.
-    offset, taken = org.state.offset, mail.unread(org.state, name)
+    offset, taken = org.state.offset, mail.all_unread(org.state, name)
     if name == HUMAN or call.args.json:
         rows = [letters.as_row(org, letter) for letter in taken]
         call.show(letters.for_person(rows) or "No unread mail.", messages=rows)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.org.state import Record
+from nest.org import Record
 
 HARNESSES = {"claude": "nest.harness.claude", "codex": "nest.harness.codex"}
 OURS = "[nest]"  # begins every prompt that nest writes, which tells it from a person's

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nest.org import budget, chart, tasks
-from nest.org.state import EXECUTIVE, NEST, Mail, Member, State, event
+from nest.org.state import EXECUTIVE, HUMAN, NEST, Mail, Member, State, event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +25,12 @@ def alert(to: str, about: str, text: str) -> Event:
 
 def unread(state: State, name: str) -> list[Mail]:
     return [mail for mail in state.mail.values() if mail.holder == name and not mail.shown]
+
+
+def all_unread(state: State, name: str) -> list[Mail]:
+    """With the human's older mail, which `unread` leaves out since nothing waits on it."""
+    older = state.older.values() if name == HUMAN else ()
+    return sorted([*older, *unread(state, name)], key=lambda mail: mail.id)
 
 
 def waking(state: State, name: str) -> list[Mail]:

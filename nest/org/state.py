@@ -6,6 +6,10 @@ small. So a field that holds a list or a dict is replaced, never changed in plac
 
 from __future__ import annotations
 
+import json
+
+from nest.org import Record
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -22,11 +26,6 @@ REFINERY = "refinery"
 def event(kind: str, member: str = "", /, **fields: Any) -> Event:
     """An event about a member. The log adds the format version and the time."""
     return {"type": kind, "member": member, **fields}
-
-
-class Record:
-    def __init__(self, **fields: Any) -> None:
-        self.__dict__ = fields
 
 
 class Member(Record):
@@ -199,29 +198,44 @@ class State:
         self.members: dict[str, Member] = {}
         self.retired: dict[str, Member] = {}
         self.mail: dict[int, Mail] = {}
+        self.older: dict[int, Mail] = {}  # plain mail that the human has left unread for long
         self.requests: dict[int, Request] = {}
         self.tasks: dict[int, Task] = {}
+        self.packed: dict[str, bytes] = {}
 
     def find(self, name: str) -> Member | None:
         return self.members.get(name) or self.retired.get(name)
 
-    def dump(self) -> dict[str, Any]:
-        tables = {name: [vars(row) for row in getattr(self, name).values()] for name in TABLES}
-        return {**vars(self), **tables}
+    def __getattr__(self, name: str) -> Any:
+        """A table that a snapshot holds is unpacked at its first use."""
+        if name not in self.packed:
+            raise AttributeError(name)
+        kind, key = TABLES[name]
+        table = vars(self)[name] = {row[key]: kind(**row) for row in json.loads(self.packed.pop(name))}
+        return table
+
+    def dump(self) -> bytes:
+        """A line of JSON for the plain fields, and one for each table."""
+        fields = {name: value for name, value in vars(self).items() if name not in (*TABLES, "packed")}
+        tables = (self.packed.get(name) or _pack(list(map(vars, vars(self)[name].values()))) for name in TABLES)
+        return b"\n".join([_pack(fields), *tables])
 
     @classmethod
-    def load(cls, data: dict[str, Any]) -> State:
-        state = cls()
-        vars(state).update(data)
-        for name, (kind, key) in TABLES.items():
-            setattr(state, name, {row[key]: kind(**row) for row in data[name]})
+    def load(cls, data: bytes) -> State:
+        state, (fields, *tables) = cls.__new__(cls), data.split(b"\n")
+        vars(state).update(json.loads(fields), packed=dict(zip(TABLES, tables)))
         return state
+
+
+def _pack(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
 
 
 TABLES: dict[str, tuple[type[Record], str]] = {
     "members": (Member, "name"),
     "retired": (Member, "name"),
     "mail": (Mail, "id"),
+    "older": (Mail, "id"),
     "requests": (Request, "id"),
     "tasks": (Task, "id"),
 }

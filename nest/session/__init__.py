@@ -1,5 +1,6 @@
 """What each hook does. This module is the door: it turns away sessions in no org, importing only `os`."""
 
+import gc
 import os
 import sys
 
@@ -8,6 +9,8 @@ from nest.store import place
 
 def run(event: str) -> None:
     """Run a hook and exit. A fault of nest's never fails the hook, since some exit codes trap a session."""
+    if event != "Wait":  # the others are over before garbage matters, and imports would set off collections
+        gc.disable()
     output, code, folders = b"", 0, []
     try:
         payload = sys.stdin.buffer.read()

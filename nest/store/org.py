@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from nest.org.state import Event
 
 SNAPSHOT_EVERY = 8192  # bytes of log
+FAR_BEHIND = 4_000_000
 POLL = 0.02  # seconds between looks at its size
 
 
@@ -36,6 +37,8 @@ class Org:
         self.common = os.path.dirname(os.path.dirname(folder))
         self.log = self.path(place.LOG)
         self.state = snapshot.load(folder)
+        if os.path.getsize(self.log) - self.state.offset > FAR_BEHIND:
+            self.state = snapshot.rebuild(folder)
         self._saved = self.state.offset
         self._locks: list[int] = []
         self.charter = Charter({})

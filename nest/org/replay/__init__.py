@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nest.org.replay import members, messages, money, turns, work
-from nest.org.state import Member, State
+from nest.org.state import HUMAN, NEST, Member, State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,8 +48,9 @@ def apply(state: State, event: Event) -> None:
         return
     name = event.get("member", "")
     state.time = event["t"]
+    member = state.members.get(name) or (None if name in ("", HUMAN, NEST) else state.retired.get(name))
     try:
         # The human, nest and strangers have no record: what is set on theirs is dropped.
-        handler(state, state.members.get(name) or state.retired.get(name) or Member(name=name), event)
+        handler(state, member or Member(name=name), event)
     except (KeyError, TypeError, ValueError, IndexError, OverflowError):
         state.damaged += 1

@@ -11,11 +11,12 @@ if TYPE_CHECKING:
 EXCHANGES = 3  # of nothing but talk, after which mail between two members wakes neither
 BURST = 2.0  # seconds within which mail from several senders counts as one burst
 REPEAT = 0.3  # the same, for one sender
+AT_HAND = 40  # pieces of mail
 
 
 def sent(s: State, m: Member, e: Event) -> None:
     to, kind, text = e["to"], e["kind"], e["text"]
-    while to in s.retired and to not in s.members:
+    while to != HUMAN and to not in s.members and to in s.retired:
         to = s.retired[to].supervisor if s.retired[to].supervisor != to else HUMAN
     mail = Mail(id=s.position, sender=m.name, to=to, holder=to, kind=kind, offset=s.offset, since=e["t"])
     vars(mail).update({key: e[key] for key in ("wake", "about") if e.get(key)})
@@ -27,6 +28,7 @@ def sent(s: State, m: Member, e: Event) -> None:
     reader = s.members.get(to)
     if reader is None:
         _reach_human(s, mail)
+        _shelve(s)
         return
     if kind in ("message", "nudge") and m.name != NEST:
         _note_answer(s, m, reader)
@@ -76,6 +78,15 @@ def _reach_human(s: State, mail: Mail) -> None:
         s.urgent = s.position
 
 
+def _shelve(s: State) -> None:
+    """Mail that the human never reads must not slow every hook."""
+    if len(s.mail) > AT_HAND:
+        open_ = {*s.requests, *(member.said for member in s.members.values())}
+        plain = [m for m in s.mail.values() if m.to == HUMAN and m.kind != "alert" and m.id not in open_]
+        if len(plain) > AT_HAND // 2:
+            s.older.update({mail.id: s.mail.pop(mail.id) for mail in plain})
+
+
 def close_requests(s: State, name: str, topic: str = "") -> None:
     for request in list(s.requests.values()):
         if request.member == name and topic in ("", request.topic):
@@ -91,6 +102,8 @@ def read(s: State, m: Member, e: Event) -> None:
             mail.shown = True
         else:
             del s.mail[mail.id]
+    for key in e["ids"] if m.name == HUMAN else ():
+        s.older.pop(key, None)
     if "known" in e:
         m.known = e["known"]
 
