@@ -13,7 +13,7 @@ from collections.abc import Callable
 from nest.actions import signals
 from nest.org import duties
 from nest.org.state import event
-from nest.steward import merging, sessions, watching
+from nest.steward import merging, relay, sessions, watching
 from nest.store import files, place, processes
 from nest.store.org import Org
 
@@ -28,7 +28,8 @@ QUICK: dict[str, Callable[[Org, str], None]] = {job.__name__: job for job in (*w
 SLOW = {job.__name__: job for job in (*sessions.SLOW, *watching.SLOW, *merging.SLOW)}
 # What marks a process as part of the session that happened to start the steward.
 INHERITED = re.compile(
-    r"CLAUDECODE|AI_AGENT|NEST_(TICKET|POST|SESSION|FORWARDED)|CODEX_(THREAD_ID|SANDBOX.*)|GIT_(DIR|INDEX_FILE|WORK_TREE)"
+    r"CLAUDECODE|AI_AGENT|NEST_(TICKET|POST|SESSION|FORWARDED)|CODEX_(THREAD_ID|SESSION_ID|SANDBOX.*)"
+    r"|GIT_(DIR|INDEX_FILE|WORK_TREE)"
     r"|CLAUDE_(PID|EFFORT|ENV_FILE|JOB_DIR|PROJECT_DIR|PLUGIN_(ROOT|DATA)|BG_.*)"
     r"|CLAUDE_CODE_(SESSION_.*|CHILD_.*|MESSAGING_.*|ENTRYPOINT|EXECPATH|SSE_PORT|STARTER_.*)"
 )
@@ -49,6 +50,7 @@ class Steward:
                 rested = time.monotonic()
             for _ in range(int(TICK / POLL)):
                 time.sleep(POLL)
+                relay.collect(self.org)
                 if os.path.getsize(self.org.log) > self.org.state.offset:
                     break
 
