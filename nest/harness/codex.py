@@ -53,6 +53,8 @@ SETTINGS = {
 
 
 def refuses(terms: Launch) -> str:
+    import re
+
     from nest.harness import launching
 
     launching.program("codex", PACKAGE)
@@ -61,6 +63,7 @@ def refuses(terms: Launch) -> str:
         "run on Windows": sys.platform == "win32",
         "be sealed, which the charter's `sandbox` asks for": terms.sealed,
         "run in the permission mode dontAsk": terms.permission == "dontAsk",
+        f"run {terms.model}": bool(re.match("claude|haiku|sonnet|opus|fable", terms.model)),
         f"honour --allow {', '.join(foreign)}": bool(foreign),
     }
     found = [what for what, holds in objections.items() if holds]

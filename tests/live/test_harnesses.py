@@ -1,5 +1,6 @@
 """One contract for every harness, each on its real binary, and what is particular to Codex."""
 
+import json
 import os
 import signal
 import threading
@@ -8,11 +9,10 @@ import pytest
 
 from nest.harness import HARNESSES
 from nest.rehearsal.responses import add_codex, pinned_codex
-from nest.rehearsal.script import bash, costing, error, hang, hold
+from nest.rehearsal.script import bash, costing, error, hang, hold, tool
+from tests.steps import DONE, MODELS, becomes, found, hire, landed, mail, member, results
 
 every_harness = pytest.mark.parametrize("backend", HARNESSES)
-MODELS = {"claude": "claude-sonnet-4-6", "codex": "gpt-6.1-sol"}
-DONE = bash("nest report --status done --summary 'It is written.'")
 
 
 @pytest.fixture(scope="session")
@@ -25,43 +25,6 @@ def home(make_home, codex):
     home = make_home()
     add_codex(home, codex)
     return home
-
-
-def found(home, *settings):
-    options = [word for setting in settings for word in ("--set", setting)]
-    home.nest("init", "--name", "acme", "--objective", "Greet the world", *options)
-
-
-def hire(home, backend, *options, name="ann", **how):
-    terms = ("--name", name, "--task", "Write the greeting", "--backend", backend, "--model", MODELS[backend])
-    return home.nest("hire", *terms, *options, **how)
-
-
-def member(home, name="ann"):
-    return next(row for row in home.json("status")["members"] if row["name"] == name)
-
-
-def becomes(home, health, name="ann"):
-    home.until(lambda: member(home, name)["health"] == health, f"{name} to be {health}")
-    return member(home, name)
-
-
-def mail(home, text):
-    def matching():
-        return [message for message in home.json("inbox", "--peek")["messages"] if text in message["text"]]
-
-    return home.until(matching, f"the human to get {text!r}")[0]
-
-
-def landed(home, path):
-    home.until((home.repo / path).exists, f"{path} to land")
-    return home.git("show", f"main:{path}")
-
-
-def results(home, count, name="ann"):
-    """What the member's first calls returned."""
-    home.until(lambda: len(home.api.of(name)) > count, f"{count} calls of {name}")
-    return ["\n".join(request.results) for request in home.api.of(name)[1 : count + 1]]
 
 
 def outside(command):
@@ -166,18 +129,152 @@ def test_a_member_is_stopped_at_its_budget_and_a_grant_lets_it_go_on(home, backe
 
 
 @every_harness
-def test_work_lands_through_the_merge_queue_once_its_test_passes(home, backend):
-    home.api.script("ann", bash("echo helo > greeting.txt"), DONE, "Done.", then=hang())
-    found(home, "merge.test=cat greeting.txt 2>/dev/null | tee /dev/stderr | grep -vq helo")
+def test_work_lands_through_the_merge_queue_once_its_gate_passes(home, backend):
+    home.api.script("ann", bash("echo helo > greeting.txt"), DONE, bash("echo hello > greeting.txt"), DONE, "Done.")
+    found(home, "gates.done=grep -x hello greeting.txt", "merge.test=test -s greeting.txt")
     hire(home, backend)
-    home.sent("ann", "helo")
-    assert not (home.repo / "greeting.txt").exists()
+    assert landed(home, "greeting.txt") == "hello"
+    assert "until its gates pass" in results(home, 2)[1]
+    mail(home, "merged, tested")
 
 
 @every_harness
-def test_history_has_one_plain_form(home, backend):
-    home.api.script("ann", bash("echo $((6 * 7))"), "It is forty-two.")
+def test_a_member_that_changed_files_is_asked_once_whether_it_is_done(home, backend):
+    home.api.script("ann", bash("echo hello > greeting.txt"), "I wrote it.", DONE, "Done.")
     found(home)
     hire(home, backend)
-    becomes(home, "idle")
-    print(home.json("inspect", "ann"))
+    assert landed(home, "greeting.txt") == "hello"
+    assert len(home.api.of("ann", "is your task finished?")) == 1
+
+
+@every_harness
+def test_a_halt_ends_the_turn_and_resume_carries_it_on(home, backend):
+    home.api.script("ann", hang(), "Carried on.")
+    found(home)
+    hire(home, backend)
+    session, pid = home.sent("ann").session, member(home)["pid"]
+    home.nest("halt")
+    assert pid not in home.processes()
+    home.nest("resume")
+    mail(home, "Carried on.")
+    assert [request.session for request in home.api.of("ann")] == [session, session]
+
+
+@every_harness
+def test_a_read_only_member_changes_nothing(home, backend):
+    write = tool("Write", file_path=str(home.repo / "new.txt"), content="new")
+    home.api.script("ann", bash("cat README.md"), bash("touch new.txt"), write, "I only looked.")
+    found(home)
+    hire(home, backend, "--read-only")
+    read, *denied = results(home, 3)
+    assert "A scratch project." in read
+    assert ["you are read-only" in each for each in denied] == [True, True]
+    assert not (home.repo / "new.txt").exists()
+
+
+@every_harness
+def test_a_member_pages_back_through_its_own_history_in_one_plain_form(home, backend):
+    search = bash("nest inspect ann --search 4242 --limit 1 --after 0 --json")
+    home.api.script("ann", bash("echo $((42 * 101))"), search, "It is found.")
+    found(home)
+    hire(home, backend)
+    mail(home, "It is found.")
+    (hit,) = json.loads(results(home, 2)[1])["history"]
+    earlier = home.json("inspect", "ann", "--before", str(hit["position"]))["history"]
+    steps = [(step["who"], step["text"]) for step in earlier if step["who"] != "nest"]
+    assert (hit["who"], hit["text"]) == ("result", "4242")
+    assert steps[0][0] == "prompt" and "Write the greeting" in steps[0][1]
+    assert steps[1:] == [("call", 'Bash {"command": "echo $((42 * 101))"}')]
+    home.until(lambda: home.json("inspect", "ann")["history"][-1]["text"] == "It is found.", "the last step")
+
+
+@pytest.mark.parametrize(("lead", "staff"), [("claude", "codex"), ("codex", "claude")])
+def test_a_mixed_org_runs_to_merged_code(home, lead, staff):
+    hiring = bash(f"nest hire --name bob --backend {staff} --task - <<'EOF'\nWrite the name, $NAME\nEOF")
+    home.api.script("bob", bash("echo world > name.txt"), DONE, "The name is in.")
+    rest = [bash("nest inspect bob --search name.txt"), bash("cat name.txt > greeting.txt"), DONE]
+    home.api.script("ann", hiring, then=lambda sent: rest.pop(0) if rest and "is merged" in sent.text else "Waiting.")
+    found(home, "merge.test=test -s name.txt")
+    hire(home, lead)
+    assert (landed(home, "greeting.txt"), landed(home, "name.txt")) == ("world", "world")
+    assert "Write the name, $NAME" in home.sent("bob").text
+    assert member(home, "bob")["supervisor"] == "ann"
+    assert ["input" in home.sent(name).body for name in ("ann", "bob")] == [lead == "codex", staff == "codex"]
+    assert home.api.of("ann", 'call: Bash {"command": "echo world > name.txt"}')
+
+
+@pytest.mark.parametrize(("first", "second"), [("claude", "codex"), ("codex", "claude")])
+def test_a_task_moves_to_the_other_harness_halfway(home, first, second):
+    remember = bash("nest inspect ann --search half-42")
+    finish = bash("echo world >> greeting.txt")
+    home.api.script("ann", bash("echo hello > greeting.txt"), bash("echo half-$((6 * 7))"), hang())
+    found(home)
+    hire(home, first)
+    before = home.sent("ann", "half-42")
+    pid, spent = member(home)["pid"], member(home)["spent_usd"]
+    home.nest("msg", "ann", "Keep it short")
+    home.api.script("ann", remember, finish, DONE, "Done.")
+    home.nest("reassign", "ann", "--backend", second)
+    assert landed(home, "greeting.txt") == "hello\nworld"
+    opening, remembered, *_ = (request for request in home.api.of("ann") if request.session != before.session)
+    assert ("input" in opening.body) == (second == "codex")
+    assert "Write the greeting" in opening.text and "Keep it short" in opening.text
+    assert "result: half-42" in remembered.new
+    assert pid not in home.processes() and member(home)["spent_usd"] > spent > 0
+
+
+def test_a_codex_member_cannot_write_outside_its_worktree_or_read_the_home(home):
+    (home.path / ".netrc").write_text("planted-secret")
+    home.env["ACME_TOKEN"] = "planted-secret"
+    targets = f"'{home.repo}/new' '{home.repo}/.git/nest/acme/new' own"
+    home.api.script("ann", bash(f"touch {targets}; cat ~/.netrc; env; ls"), hang())
+    found(home)
+    hire(home, "codex")
+    (seen,) = results(home, 1)
+    assert "planted-secret" not in seen and home.env["OPENAI_API_KEY"] not in seen
+    assert seen.splitlines()[-2:] == ["README.md", "own"]
+    assert list(home.repo.rglob("new")) == []
+
+
+@pytest.mark.parametrize("answer", ["approve", "deny"])
+def test_a_codex_member_leaves_its_sandbox_only_with_approval(home, answer):
+    home.api.script("ann", outside(f"touch {home.root}/made"), "Finished.")
+    found(home)
+    hire(home, "codex")
+    home.nest(answer, str(mail(home, "wants to run Bash: touch")["id"]))
+    mail(home, "Finished.")
+    assert (home.root / "made").exists() == (answer == "approve")
+
+
+def test_a_rule_lets_a_codex_member_leave_its_sandbox_unasked(home):
+    home.api.script("ann", outside(f"touch {home.root}/made"), "Finished.")
+    found(home)
+    hire(home, "codex", "--allow", "Bash(touch *)")
+    mail(home, "Finished.")
+    assert (home.root / "made").exists()
+
+
+def test_codex_chooses_its_own_model_and_never_gets_one_from_the_roster(home):
+    home.api.script("ann", bash("nest report --status blocked --reason beyond_capability --summary Hard"), "Stuck.")
+    found(home)
+    home.nest("hire", "--name", "ann", "--task", "Write the greeting", "--backend", "codex", "--risk", "high")
+    mail(home, "Beyond my capability")
+    assert [request.model[:4] for request in home.api.of("ann")][:1] == ["gpt-"]
+    assert len({(request.model, request.session) for request in home.api.of("ann")}) == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "options", "cause"),
+    [
+        ((), ("--mode", "bg"), "has no bg mode"),
+        ((), ("--allow", "WebFetch"), "cannot honour --allow WebFetch"),
+        ((), ("--model", "sonnet"), "cannot run sonnet"),
+        (("sandbox=true",), (), "cannot be sealed"),
+        (("permissions.mode=dontAsk",), (), "cannot run in the permission mode dontAsk"),
+    ],
+)
+def test_a_hire_that_codex_could_not_honour_is_refused(home, settings, options, cause):
+    found(home, *settings)
+    refused = hire(home, "codex", *options, check=False)
+    assert refused.returncode == 1 and cause in refused.stderr
+    assert home.json("status")["members"] == []
