@@ -41,7 +41,8 @@ class RehearsalFailed(Refused):
 class Home:
     """Use as a context manager: leaving it ends all that was started in it and removes its files."""
 
-    def __init__(self, claude: Path, commit: bool = True, trusted: bool = True) -> None:
+    def __init__(self, claude: Path, commit: bool = True, trusted: bool = True, patience: float = PATIENCE) -> None:
+        self.patience = patience  # seconds that a command or a wait may take
         # Sockets are made under TMPDIR, and the default one on macOS leaves no room for their names.
         self.root = Path(tempfile.mkdtemp(prefix="nest-", dir="/tmp")).resolve()
         self.path, self.repo, self.bin = self.root / "home", self.root / "my repo", self.root / "bin"
@@ -80,8 +81,9 @@ class Home:
         env: dict[str, str] | None = None,
         cwd: Path | None = None,
         check: bool = True,
-        timeout: float = PATIENCE,
+        timeout: float | None = None,
     ) -> subprocess.CompletedProcess[str]:
+        timeout = timeout or self.patience
         words = " ".join(map(str, command)).replace(" ".join(NEST), "nest")[:200]
         try:
             done = subprocess.run(
@@ -128,8 +130,9 @@ class Home:
     def processes(self) -> dict[int, str]:
         return processes.living_in(self.path)
 
-    def until(self, condition: Callable[[], T | None], what: str = "", timeout: float = PATIENCE) -> T:
+    def until(self, condition: Callable[[], T | None], what: str = "", timeout: float | None = None) -> T:
         """The first true value of `condition`."""
+        timeout = self.patience if timeout is None else timeout
         deadline = time.monotonic() + timeout
         while not (value := condition()):
             if self.api.faults:
@@ -139,7 +142,7 @@ class Home:
             time.sleep(0.05)
         return value
 
-    def sent(self, member: str | None, text: str = "", timeout: float = PATIENCE) -> Request:
+    def sent(self, member: str | None, text: str = "", timeout: float | None = None) -> Request:
         """Wait for the first request of `member` whose new text holds `text`."""
         return self.until(lambda: self.api.of(member, text), f"{member} to be sent {text!r}", timeout)[0]
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Callable
 
 from nest.errors import Refused
+from nest.harness import claude_install
 
-CLAUDE_VERSION = "2.1.358"
+CLAUDE_VERSION = claude_install.NEWEST
 
 
 def npm_command(package: str, version: str, command: str, say: Callable[[str], object] = print) -> Path:

@@ -62,6 +62,15 @@ class Terminal:
         self.press("enter")
         self._until(lambda: self.screen(to_cursor=True) != typed, "Enter to be taken")
 
+    def confirm(self, taken: Callable[[], object]) -> None:
+        """Choose a dialog's first option. A dialog ignores keys that come just as it opens."""
+
+        def pressed() -> object:
+            self.press("enter")
+            return taken()
+
+        self._until(pressed, "the dialog to take Enter")
+
     def press(self, *keys: str) -> None:
         """Send keys named in `KEYS`, or any other text as it is."""
         with open(self._fd, "wb", closefd=False) as keyboard:

@@ -1,0 +1,68 @@
+"""The Claude Code that is installed: its version, whether it has the plugin, and which folders it trusts."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+from typing import Any
+
+OLDEST, NEWEST = "2.1.261", "2.1.358"  # that `nest doctor --live` is known to pass on
+UPDATE = "claude update"
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    """The first version in the text, to compare. Empty if there is none."""
+    found = re.search(r"\d+(\.\d+)+", version)
+    return tuple(map(int, found[0].split("."))) if found else ()
+
+
+def ask(*command: str) -> str:
+    """What a program prints, or "" if it fails."""
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return done.stdout.decode(errors="replace").strip()
+
+
+def version(claude: str) -> str:
+    return ".".join(map(str, numbers(ask(claude, "--version"))))
+
+
+def too_old(found: str) -> str:
+    """Why nest cannot use this version, or "". One that cannot be read is given a try."""
+    old = found and numbers(found) < numbers(OLDEST)
+    return f"Claude Code {found} is too old for nest, which needs {OLDEST}; run `{UPDATE}`" if old else ""
+
+
+def plugin(claude: str) -> dict[str, Any]:
+    """nest's entry among the installed plugins, an enabled one first. Empty if there is none."""
+    listed = json.loads(ask(claude, "plugin", "list", "--json") or "[]")
+    ours = [entry for entry in listed if entry["id"].startswith("nest@")]
+    return max(ours, key=lambda entry: bool(entry.get("enabled")), default={})
+
+
+def _read(path: str) -> dict[str, Any]:
+    if not os.path.isfile(path):
+        return {}
+    with open(path, "rb") as file:
+        return dict(json.loads(file.read()))
+
+
+def trusts(root: str) -> bool:
+    """Trust in a folder above a repository does not reach into it."""
+    path = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
+    trusted = [key for key, facts in _read(path).get("projects", {}).items() if facts.get("hasTrustDialogAccepted")]
+    return os.path.normcase(root) in (os.path.normcase(os.path.normpath(key)) for key in trusted)
+
+
+def hooks_disabled_by(root: str) -> str:
+    """The settings file that turns every hook off, or "". Of those that say, the nearest to the project wins."""
+    user = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser(os.path.join("~", ".claude"))
+    project = [os.path.join(root, ".claude", name) for name in ("settings.local.json", "settings.json") if root]
+    for path in (*project, os.path.join(user, "settings.json")):
+        if (off := _read(path).get("disableAllHooks")) is not None:
+            return path if off else ""
+    return ""

@@ -1,0 +1,267 @@
+"""What nest assumes about Claude Code, and a way to try each. `nest doctor --live` and the live tests run these.
+
+A session is dear to start, so a trial tries several facts. It yields each fact's name and whether it held.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import signal
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Callable
+
+from nest.harness import claude_transcript
+from nest.org import prices
+from nest.rehearsal.home import Home, RehearsalFailed
+from nest.rehearsal.probe import Probe
+from nest.rehearsal.script import bash, costing, error, hang, tool
+from nest.store import place, processes
+
+Results = Iterator[tuple[str, object]]
+Trial = Callable[[Home, Probe], Results]
+
+FACTS: dict[str, str] = {}
+TRIALS: dict[Trial, list[str]] = {}
+AT_ONCE, PATIENCE = 4, 25.0
+RESTART = 13.0  # seconds within which the background service restarts a killed session
+
+
+def tries(**facts: str) -> Callable[[Trial], Trial]:
+    def declare(trial: Trial) -> Trial:
+        FACTS.update(facts)
+        TRIALS[trial] = list(facts)
+        return trial
+
+    return declare
+
+
+def outcomes(trial: Trial, home: Home) -> list[tuple[str, str, str]]:
+    """Each fact's name, then ok, fail or skip, then a detail. A wait that fails is blamed on the next fact."""
+    found = []
+    try:
+        for name, held in trial(home, Probe(home)):
+            found.append((name, "ok" if held else "fail", ""))
+    except (RehearsalFailed, LookupError, ValueError, OSError) as failure:
+        broke, *rest = TRIALS[trial][len(found) :]
+        detail = str(failure) if isinstance(failure, RehearsalFailed) else repr(failure)
+        found += [(broke, "fail", detail[:300]), *((name, "skip", f"not tried, after {broke}") for name in rest)]
+    return found
+
+
+def try_all(claude: Path) -> Iterator[tuple[str, str, str]]:
+    def run(trial: Trial) -> list[tuple[str, str, str]]:
+        with Home(claude, patience=PATIENCE) as home:
+            return outcomes(trial, home)
+
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        for found in pool.map(run, TRIALS):
+            yield from found
+
+
+def _print(home: Home, probe: Probe, prompt: str, *flags: str) -> Any:
+    done = home.claude("-p", "--output-format", "json", *probe.flags, *flags, stdin=prompt, check=False)
+    return json.loads(done.stdout or json.dumps({"result": done.stderr}))
+
+
+def _background(home: Home, prompt: str, *flags: str, **options: Any) -> str:
+    return str(re.findall(r"(?m)^backgrounded\W+(\w+)", home.claude("--bg", *flags, stdin=prompt, **options).stdout)[0])
+
+
+def _python(expression: str) -> str:
+    """A command that no permission mode but bypass lets through."""
+    return f"python3 -c 'print({expression})'"
+
+
+@tries(
+    halt="`continue: false` after a tool batch ends the turn",
+    killed="`claude stop` after `kill -9` cancels the restart",
+)
+def ending(home: Home, probe: Probe) -> Results:
+    probe.answer("PostToolBatch", "", halt="enough")
+    home.api.script(None, bash("echo one"), "went on")
+    _print(home, probe, "Work.")
+    yield "halt", len(home.api.of(None)) == 1 and probe.calls("PostToolBatch")
+    home.api.script(None, hang())
+    job = _background(home, "Wait.", *probe.flags)
+    home.sent(None, "Wait.")
+    start = probe.called("SessionStart", job)
+    home.until(lambda: start.pid in home.processes(), "the session's own process id")
+    os.kill(start.pid, signal.SIGKILL)
+    home.claude("stop", job)
+    time.sleep(RESTART)
+    yield "killed", len(probe.calls("SessionStart", job)) == 1
+
+
+@tries(
+    hooks="A plugin's hooks run, given the session and its mode",
+    batch="A hook can tell that it runs under `-p`",
+    mention="`@path` in a prompt brings in the file",
+    context="Context from a start, prompt or batch reaches the model",
+    cap="10,000 UTF-16 units of context arrive whole",
+    shell="A command has its session's id, and a hook's PATH",
+    deny="PreToolUse can deny a call, and the model learns why",
+    rewrite="PreToolUse can allow a call with another command",
+    permission="PermissionRequest can allow a call, or deny it with a reason",
+    results="PostToolBatch is given each call and its result",
+    stop="Stop is given the last message, and can make the turn go on",
+)
+def hooking(home: Home, probe: Probe) -> Results:
+    longest = "🙂" * 100 + "ten chars." * 980
+    (home.repo / "note.txt").write_text("what the note says")
+    probe.answer("SessionStart", "", context="context at start")
+    probe.answer("UserPromptSubmit", "", context=longest)
+    probe.answer("PostToolBatch", "", context="context after")
+    probe.answer("PreToolUse", "command -v", decision="allow")
+    probe.answer("PreToolUse", "touch", decision="deny", reason="not that file")
+    probe.answer("PreToolUse", "1 + 1", decision="allow", command=_python("40 + 2"))
+    probe.answer("PermissionRequest", "6 * 9", decision="allow")
+    probe.answer("PermissionRequest", "7 * 9", decision="deny", reason="not that sum")
+    probe.answer("Stop", "first words", context="say more")
+    commands = [
+        "printenv CLAUDE_CODE_SESSION_ID; command -v nest",
+        "touch x",
+        *map(_python, ("1 + 1", "6 * 9", "7 * 9")),
+    ]
+    home.api.script(None, *map(bash, commands), "first words", "last words")
+    result = _print(home, probe, "Read @note.txt now.")
+    (prompt,), (first, *later) = probe.calls("UserPromptSubmit"), home.api.of(None)
+    yield "hooks", (prompt.session, prompt.permission) == (first.session, "acceptEdits")
+    yield "batch", prompt.batch
+    yield "mention", "what the note says" in first.new
+    yield "context", "context at start" in first.text and "ten chars." in first.new and "context after" in later[0].new
+    yield "cap", longest in first.new
+    yield "shell", first.session in later[0].results[0] and "hooks/bin/nest" in later[0].results[0]
+    yield "deny", "not that file" in later[1].results[0] and not (home.repo / "x").exists()
+    yield "rewrite", later[2].results[0].startswith("42")
+    yield "permission", later[3].results[0].startswith("54") and "not that sum" in later[4].results[0]
+    (done,) = probe.calls("PostToolBatch", "6 * 9")[0].finished
+    yield "results", done.command == commands[3] and "54" in done.text and done.key
+    yield "stop", "say more" in later[-1].new and probe.calls("Stop")[-1].text == result["result"] == "last words"
+
+
+@tries(
+    subagents="A subagent's hooks have its parent's session, and a mark",
+    usage="Transcripts hold all usage, and nest prices it the same",
+    total="A transcript ends with Claude Code's own total",
+    resume="`-p --resume` keeps the session's id and history",
+    errors="Under `-p`, an API error ends the transcript",
+)
+def metering(home: Home, probe: Probe) -> Results:
+    dear = costing("paid", input=7000, output=500, cache_read=30_000, cache_write=2000, cache_write_1h=900)
+    home.api.script(None, tool("Agent", description="look", prompt="Look around."), then=dear)
+    home.api.script(None, bash("echo looked"), "found", kind="subagent")
+    result = _print(home, probe, "Delegate.")
+    (start,), (inner,) = probe.calls("SessionStart"), probe.calls("PreToolUse", "echo looked")
+    yield "subagents", inner.subagent and inner.session == start.session and not start.subagent
+    files = map(Path, claude_transcript.transcripts(start.transcript))
+    usages = [claude_transcript.usage(line, "") for file in files for line in file.read_bytes().splitlines()]
+    costs = {used.key: prices.cost(used.model, used.tokens, {}) for used in usages if used and used.key}
+    yield "usage", abs(sum(costs.values()) - result["total_cost_usd"]) < 1e-6
+    yield "total", any(used and used.official == result["total_cost_usd"] for used in usages)
+    home.api.script(None, then=error(400, "invalid_request_error", "Your credit balance is too low"))
+    _print(home, probe, "Again.", "--resume", start.session)
+    again = home.sent(None, "Again.")
+    yield "resume", again.session == start.session and "Delegate." in again.text
+    yield "errors", (claude_transcript.last_fault(start.transcript) or [""])[0] == "account"
+
+
+@tries(
+    background="`--bg` takes its prompt on standard input, and names its job",
+    settings="Variables in `--settings` reach the session's hooks",
+    worktree="A worktree shares its repository's trust, and can be edited",
+    statusline="The status line is given the session's cost, unattached too",
+    waiter="A waiting Stop hook wakes an idle session",
+    bell="A watched file, made after the start, wakes an idle session",
+    unlisted="A waiting Stop hook does not count as a background task",
+    cancel="UserPromptSubmit sees a wake, and can cancel it",
+    revive="`--bg --resume` keeps a stopped session's id and flags",
+    failure="StopFailure tells of an API error",
+)
+def waking(home: Home, probe: Probe) -> Results:
+    tree, line = home.repo / ".nest" / "worktrees" / "one", home.root / "line"
+    home.git("worktree", "add", tree)
+    status = {"type": "command", "command": f"cat >> {line}"}
+    settings = {"env": {"NEST_TICKET": "ours"}, "worktree": {"bgIsolation": "none"}, "statusLine": status}
+    (home.root / "settings.json").write_text(json.dumps(settings))
+    home.api.script(None, tool("Write", file_path=str(tree / "x"), content="x"), "idle", "knocked", "rung")
+    flags = (*probe.flags, "--settings", str(home.root / "settings.json"))
+    job = _background(home, "Begin.", *flags, cwd=tree, env={"NEST_TICKET": "leaked"})
+    session, start = home.sent(None, "Begin.").session, probe.called("SessionStart")
+    yield "background", (start.job, start.session, start.batch) == (job, session, False) and start.pid
+    yield "settings", probe.calls("SessionStart", '"ticket": "ours"')
+    yield "worktree", probe.called("Stop", "idle") and (tree / "x").exists()
+    paid = rf'"session_id":"{session}".*"total_cost_usd":0\.0*[1-9]'
+    yield "statusline", home.until(lambda: line.exists() and re.search(paid, line.read_text()), "the status line")
+    probe.knock.touch()
+    yield "waiter", probe.called("Stop", "knocked") and probe.calls("UserPromptSubmit", '"origin": "waiter"')
+    bell = Path(place.bell(str(home.repo / ".git"), session))
+    bell.write_text("ring")
+    rung = home.until(lambda: probe.calls("Stop", "rung"), "a wake")[0]
+    yield "bell", probe.calls("UserPromptSubmit", '"origin": "bell"')
+    yield "unlisted", not rung.background  # the waiter of the turn before is still waiting
+    probe.answer("UserPromptSubmit", "(waiter)", halt="no mail")
+    probe.knock.touch()
+    home.until(lambda: probe.calls("UserPromptSubmit", '"origin": "waiter"')[1:], "a second wake")
+    home.claude("stop", job)
+    processes.wait(start.pid, processes.birth(start.pid), home.patience)
+    home.api.script(None, then=error(400, "invalid_request_error", "Your credit balance is too low"))
+    _background(home, "Again.", "--resume", session, cwd=tree)
+    again = home.sent(None, "Again.")
+    yield "cancel", home.api.of(None).index(again) == 4
+    yield "revive", again.session == session and probe.calls("SessionStart", '"ticket": "ours"')[-1].reason == "resume"
+    yield "failure", probe.called("StopFailure").fault == "account"
+
+
+@tries(
+    slash="UserPromptSubmit is given a slash command as it was typed",
+    notice="A hook's message is shown to the person",
+    ask="PreToolUse can put a call to the person",
+    compact="SessionStart fires after `/compact`, with the same id",
+    clear="`/clear` gives a new id to the same process",
+    end="SessionEnd fires when the person leaves",
+)
+def attending(home: Home, probe: Probe) -> Results:
+    (probe.folder / "skills" / "go").mkdir(parents=True)
+    (probe.folder / "skills" / "go" / "SKILL.md").write_text("---\ndescription: Go.\n---\nGo on: $ARGUMENTS")
+    probe.answer("UserPromptSubmit", "/probe:go", notice="a word for the person")
+    probe.answer("PreToolUse", "", decision="ask", reason="may it echo")
+    home.api.script(None, bash("echo hello"), "echoed")
+    terminal = home.interactive(*probe.flags)
+    terminal.type("/probe:go far --fast")
+    first = probe.called("UserPromptSubmit")
+    yield "slash", first.text == "/probe:go far --fast"
+    terminal.wait_for("a word for the person")
+    yield "notice", "a word for the person" not in home.sent(None).text
+    terminal.wait_for("may it echo")
+    terminal.confirm(lambda: probe.calls("PostToolBatch"))
+    yield "ask", probe.called("Stop", "echoed")
+    terminal.ready().type("/compact")
+    yield "compact", probe.called("SessionStart", '"reason": "compact"').session == first.session
+    terminal.wait_for("Compacted")
+    terminal.ready().type("/clear")
+    cleared = probe.called("SessionStart", '"reason": "clear"')
+    yield "clear", cleared.session != first.session and cleared.pid == first.pid == terminal.process.pid
+    terminal.ready().type("/exit")
+    yield "end", probe.called("SessionEnd", cleared.session)
+
+
+@tries(
+    install="The plugin installs from a folder, and is listed as nest",
+    trust="`--bg` refuses a repository that is not trusted, and says so",
+    hire="A hire starts, runs `nest` unasked, reports and is metered",
+)
+def hiring(home: Home, probe: Probe) -> Results:
+    home.install_plugin()
+    yield "install", any(p["id"] == "nest@nest" for p in json.loads(home.claude("plugin", "list", "--json").stdout))
+    home.git("init", home.root / "strange")
+    yield "trust", "not trusted" in home.claude("--bg", stdin="Hi.", cwd=home.root / "strange", check=False).stderr
+    home.api.script("ann", bash("nest note 'Ran.'"), "The answer is 42.")
+    home.nest("init", "--objective", "Rehearse")
+    home.nest("hire", "--name", "ann", "--task", "Find the answer")
+    home.until(lambda: "The answer is 42." in home.nest("inbox", "--peek").stdout, "the hire's report")
+    yield "hire", "Ran." in home.nest("note").stdout and home.json("status")["spent_usd"] > 0

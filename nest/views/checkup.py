@@ -1,0 +1,161 @@
+"""What `nest doctor` looks at. It changes nothing, and each thing that is wrong comes with its fix."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from nest import __version__
+from nest.errors import Refused
+from nest.harness import claude_install, claude_launch
+from nest.harness.claude_install import NEWEST, ask, numbers
+from nest.store import place, settings
+from nest.store.org import Org
+from nest.views import text
+from nest.workspace import trees
+
+PYTHON, GIT = "3.9", "2.30"  # the oldest that nest runs on
+
+
+class Finding(NamedTuple):
+    state: str  # ok, note or fail
+    text: str
+    fix: str = ""
+
+
+def python(cwd: str) -> Iterator[Finding]:
+    """Hooks run `python3` by that name, whichever Python runs this."""
+    found = ask("python3", "--version")
+    if numbers(found) >= numbers(PYTHON):
+        yield Finding("ok", f"{found}, at {shutil.which('python3')}")
+    else:
+        fix = f"install Python {PYTHON} or later, so that `python3` runs it"
+        yield Finding("fail", f"`python3`, which runs nest's hooks, is {found or 'missing'}", fix)
+
+
+def git(cwd: str) -> Iterator[Finding]:
+    found = ask("git", "--version")
+    if numbers(found) < numbers(GIT):
+        yield Finding("fail", f"`git` is {found or 'missing'}", f"install git {GIT} or later")
+    elif not place.checkout(cwd)[0]:
+        yield Finding("note", "this folder is in no repository, so none was checked", "go to one, or run `git init`")
+    else:
+        yield Finding("ok", found)
+
+
+def claude(cwd: str) -> Iterator[Finding]:
+    found = claude_install.version(shutil.which("claude") or "claude")
+    if not found:
+        yield Finding("fail", "`claude` is missing or does not run", f"npm install -g {claude_launch.PACKAGE}")
+    elif claude_install.too_old(found):
+        yield Finding("fail", f"{found} is too old; nest needs {claude_install.OLDEST}", claude_install.UPDATE)
+    elif numbers(found) > numbers(NEWEST):
+        yield Finding("note", f"{found} is newer than nest was tested on ({NEWEST})", "nest doctor --live")
+    else:
+        yield Finding("ok", f"Claude Code {found}")
+
+
+def plugin(cwd: str) -> Iterator[Finding]:
+    program = shutil.which("claude")
+    entry = claude_install.plugin(program) if program else {}
+    found, without = entry.get("folderVersion") or entry.get("version"), "hires work, but your own sessions cannot join"
+    if path := claude_install.hooks_disabled_by(place.checkout(cwd)[0]):
+        yield Finding("fail", "all hooks are off, so no member can work", f"remove disableAllHooks from {path}")
+    elif not entry:
+        source = shlex.quote(str(next(p for p in (Path(place.PACKAGE, "plugin"), Path(place.PLUGIN)) if p.is_dir())))
+        fix = f"claude plugin marketplace add {source} && claude plugin install nest@nest"
+        yield Finding("note", f"not installed: {without}", fix)
+    elif not entry.get("enabled"):
+        yield Finding("note", f"disabled: {without}", f"claude plugin enable {entry['id']}")
+    elif numbers(str(found)) < numbers(__version__):
+        yield Finding("fail", f"it is {found}, and this command {__version__}", f"claude plugin update {entry['id']}")
+    elif found != __version__:
+        yield Finding("fail", f"it is {found}, and this command {__version__}", "upgrade nest-org as you installed it")
+    else:
+        yield Finding("ok", f"{entry['id']} {found}")
+
+
+def trust(cwd: str) -> Iterator[Finding]:
+    top, common = place.checkout(cwd)
+    root = os.path.dirname(common) if os.path.basename(common) == ".git" else top
+    if root and claude_install.trusts(root):
+        yield Finding("ok", f"Claude Code trusts {root}")
+    elif root:
+        fix = f"run `claude` in {root} once, and accept"
+        yield Finding("fail", "Claude Code does not trust this repository, so it starts no background hire", fix)
+
+
+def command(cwd: str) -> Iterator[Finding]:
+    found = shutil.which("nest")
+    said = ask(found, "--version") if found else ""
+    other = "use `nest-org` or `python3 -m nest`"
+    if not found:
+        yield Finding("note", "`nest` is not on your PATH; sessions have it all the same", other)
+    elif said != f"nest {__version__}":
+        what = said if said.startswith("nest ") else "another program, such as NestJS's"
+        yield Finding("note", f"`nest` is {what}: {found}", f"{other}, or put this nest first on your PATH")
+    else:
+        yield Finding("ok", found)
+
+
+def config(cwd: str) -> Iterator[Finding]:
+    top, common = place.checkout(cwd)
+    settings.resolve(top, common, {})
+    if top and (withheld := settings.unaccepted(top, common)):
+        yield Finding("note", f"not in force until accepted: {', '.join(withheld)}", "nest config --accept")
+    else:
+        yield Finding("ok", "the settings are valid")
+
+
+def faults(cwd: str) -> Iterator[Finding]:
+    for folder in place.orgs(place.checkout(cwd)[1]):
+        path, name = Path(folder, place.FAULTS), os.path.basename(folder)
+        lines = path.read_text("utf-8", "replace").strip().splitlines() if path.exists() else []
+        if lines:
+            heads = [line[3:] for line in lines if line.startswith("== ")]
+            latest = text.line(": ".join([*heads[-1:], lines[-1]]), 300)
+            fix = f"read {path}, report what is nest's own fault, and delete the file"
+            yield Finding("fail", f"{name} has had {max(len(heads), 1)}; the latest: {latest}", fix)
+        else:
+            yield Finding("ok", f"none in {name}")
+
+
+def log(cwd: str) -> Iterator[Finding]:
+    for folder in place.orgs(place.checkout(cwd)[1]):
+        org = Org(folder)
+        if org.state.damaged:
+            found = f"{org.name}: {org.state.damaged:,} of {org.state.position:,} lines are damaged, and passed over"
+            yield Finding("note", found, f"check `nest status --org {org.name}`; do not edit the log")
+        else:
+            yield Finding("ok", f"{org.name}: {org.state.position:,} events")
+
+
+def worktrees(cwd: str) -> Iterator[Finding]:
+    top, common = place.checkout(cwd)
+    orgs = [Org(folder) for folder in place.orgs(common)]
+    members = [member for org in orgs for member in (*org.state.members.values(), *org.state.retired.values())]
+    known = {member.cwd for member in members if not member.cleared}
+    strays = [path for root in {org.root for org in orgs} or {top} if root for path in trees.strays(root, known)]
+    for path in strays:  # without --force, git refuses to remove one that holds changes
+        yield Finding("note", f"no member has {path}", f"git worktree remove {shlex.quote(path)}")
+    if top and not strays:
+        yield Finding("ok", "no strays")
+
+
+CHECKS = (python, git, claude, plugin, trust, command, config, faults, log, worktrees)
+
+
+def findings(cwd: str) -> Iterator[tuple[str, Finding]]:
+    """Each check's name with each thing it found. One that cannot read what it needs stops no other."""
+    for check in CHECKS:
+        try:
+            yield from ((check.__name__, finding) for finding in check(cwd))
+        except Refused as error:
+            cause, _, fix = str(error).rpartition("; ")
+            yield check.__name__, Finding("fail", cause or fix, cause and fix)
+        except (OSError, ValueError, TypeError, LookupError, AttributeError) as error:
+            yield check.__name__, Finding("fail", f"could not be checked: {error}", "run `claude doctor`")
