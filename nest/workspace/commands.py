@@ -18,6 +18,12 @@ KEPT_BYTES = 64_000
 TIMED_OUT = 124
 NOT_STARTED = 127
 _GRACE_SECONDS = 1
+# The process group of each thread's running command. Whoever removes an entry means to end that command.
+groups: dict[threading.Thread, int] = {}
+
+
+class Interrupted(Exception):
+    """A command was ended on purpose, which is no verdict on the work."""
 
 
 class Result(NamedTuple):
@@ -49,13 +55,17 @@ def run(
     tail = bytearray()
     reader = threading.Thread(target=_keep_tail, args=(process.stdout, tail), daemon=True)
     reader.start()
+    groups[threading.current_thread()] = process.pid
     try:
         code, note = process.wait(timeout), ""
     except subprocess.TimeoutExpired:
         code, note = TIMED_OUT, f"\nnest: timed out after {timeout:g} s, and was stopped\n"
     finally:
+        interrupted = not groups.pop(threading.current_thread(), 0)
         if process.returncode is None:
             _end_group(process)
+    if interrupted:
+        raise Interrupted
     reader.join(_GRACE_SECONDS)  # A daemon that the command started may hold the pipe for ever.
     return Result(code, tail[-KEPT_BYTES:].decode(errors="replace") + note)
 

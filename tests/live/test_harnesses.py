@@ -179,7 +179,7 @@ def test_a_member_pages_back_through_its_own_history_in_one_plain_form(home, bac
     found(home)
     hire(home, backend)
     mail(home, "It is found.")
-    (hit,) = json.loads(results(home, 2)[1])["history"]
+    (hit,) = json.loads(results(home, 2)[1].splitlines()[0])["history"]
     earlier = home.json("inspect", "ann", "--before", str(hit["position"]))["history"]
     steps = [(step["who"], step["text"]) for step in earlier if step["who"] != "nest"]
     assert (hit["who"], hit["text"]) == ("result", "4242")
