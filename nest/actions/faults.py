@@ -6,6 +6,7 @@ import time
 
 from nest import harness
 from nest.actions import signals, spending
+from nest.errors import Refused
 from nest.org import health, mail
 from nest.org.state import EXECUTIVE, HUMAN, event
 from nest.store import processes
@@ -39,8 +40,14 @@ def record(org: Org, member: Member, kind: str, text: str) -> None:
     signals.commit(org, *events)
 
 
+def restarted(org: Org, member: Member) -> None:
+    """Claude Code brought a killed hire back before any steward noticed, and its turn goes on."""
+    said = f"{member.name} was lost: its process ended mid-turn. It has restarted, and carries on."
+    signals.commit(org, mail.alert(member.supervisor, member.name, said))
+
+
 def systemic(org: Org) -> bool:
-    recent = [when for when in org.state.failures.values() if time.time() - when < SYSTEMIC_WINDOW]
+    recent = [when for when in org.state.failures.values() if abs(time.time() - when) < SYSTEMIC_WINDOW]
     return bool(len(recent) >= org.charter["recovery.systemic"])
 
 
@@ -51,28 +58,43 @@ def stop(org: Org, member: Member) -> None:
 
 
 def halt(org: Org, caller: Caller) -> list[str]:
-    """Returns who was stopped. It takes no lock, so that nothing can delay it."""
+    """Returns who was stopped. It takes no lock, so that nothing can delay it.
+
+    Signals are quick. The steward follows with each harness's own way to stop, which keeps a session stopped.
+    """
     from concurrent.futures import ThreadPoolExecutor
 
     if caller.name != EXECUTIVE:
         caller.must_be_person("halt the org")
+    _check_open(org)
     org.append(event("halted", caller.name, text=f"by {caller.name}"))
-    hires = [m for m in org.state.members.values() if not m.attended and not m.gone and (m.pid or m.job)]
-    running = [member for member in hires if processes.alive(member)]
-    with ThreadPoolExecutor(len(hires) + 1) as pool:
-        list(pool.map(lambda member: harness.get(member.backend).stop(member), hires))
-    signals.commit(org, *[event("exited", member.name) for member in hires] or [event("exited")])
+    running = [m for m in org.state.members.values() if not m.attended and (m.pid or m.job) and processes.alive(m)]
+    with ThreadPoolExecutor(len(running) + 1) as pool:
+        ended = pool.map(lambda member: processes.end(member.pid, member.birth), running)
+        signals.ensure_steward(org)
+        list(ended)
     return [member.name for member in running]
+
+
+def _check_open(org: Org) -> None:
+    if org.state.closed:
+        raise Refused(f"the org {org.name} is closed; start one with `nest init`")
 
 
 def resume(org: Org, caller: Caller) -> list[str]:
     """Returns who carries on. A hire whose process died unseen, as in a reboot, has not failed."""
     with org:
         caller.must_be_person("resume the org")
-        hires = [member for member in org.state.members.values() if not member.attended]
+        _check_open(org)
         if org.state.boot not in ("", processes.boot()):
             org.append(event("halted", text="the machine restarted"), event("booted", boot=processes.boot()))
-        names = [member.name for member in hires if member.session and (member.interrupted or member.fault)]
+        names = [member.name for member in org.state.members.values() if _cut_short(member, bool(org.state.halted))]
         notices = [mail.notice(name, "The org was stopped and has resumed. Carry on.") for name in names]
         signals.commit(org, event("resumed", caller.name), *notices)
         return names
+
+
+def _cut_short(member: Member, halted: bool) -> bool:
+    if member.attended:
+        return member.interrupted
+    return member.interrupted or bool(member.fault) or (halted and member.waiting == "background")

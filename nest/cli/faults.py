@@ -84,9 +84,14 @@ def resume(call: Invocation) -> None:
 
     In a session that is no member, that session takes the executive's place.
     """
-    org, caller, seated = call.org, _at_the_top(call), call.outsider
-    if seated:
-        founding.succeed(org, *call.session, call.cwd)
-    names = faults.resume(org, caller)
-    said = "Resumed." + (f" Carrying on: {', '.join(names)}." if names else "") + " You are the executive." * seated
+    org, caller, seated, seat = call.org, _at_the_top(call), call.outsider, ""
+    with org:  # the org takes no new member while it is halted
+        names = faults.resume(org, caller)
+        if seated:
+            try:
+                founding.succeed(org, *call.session, call.cwd)
+                seat = " You are the executive."
+            except Refused as error:
+                seated, seat = False, f" You could not become the executive: {error}."
+    said = "Resumed." + (f" Carrying on: {', '.join(names)}." if names else "") + seat
     call.show(said, resumed=names, member=EXECUTIVE if seated else None)

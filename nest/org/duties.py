@@ -7,11 +7,10 @@ from collections.abc import Iterator
 
 from nest.org import budget, chart, health, mail, tasks
 from nest.org.charter import Charter
-from nest.org.state import HUMAN, NEST, REFINERY, Mail, Member, Request, State
+from nest.org.state import HUMAN, REFINERY, Mail, Member, Request, State
 
 Duty = tuple[str, str]
 DEAF = 60.0  # seconds that a live hire may ignore its bell before it is restarted
-ORPHANED = 5.0  # the same for a start that a killed steward began
 
 
 def due(state: State, charter: Charter, alive: set[str], now: float) -> list[Duty]:
@@ -53,13 +52,15 @@ def _for_process(state: State, charter: Charter, member: Member, alive: bool, no
     if member.phase == "queued":
         return "stop" if _has_process(member) else ""
     if member.phase == "starting":
-        patience = charter.seconds("stall.start") if member.spawned else ORPHANED
-        return "unstarted" if not alive or now - member.seen > patience else ""
-    if member.fault and not member.stuck:
-        return "recover" if member.fault != "limited" or now >= retry_time(state, charter, member, now) else ""
-    if member.phase == "busy" and not alive:
+        return "unstarted" if not alive or now - member.seen > charter.seconds("stall.start") else ""
+    if not member.stuck and (member.fault or not member.session):
+        return "recover" if member.fault != "limited" or now >= retry_time(state, charter, member) else ""
+    if not alive and (member.phase == "busy" or (member.waiting == "background" and not member.gone)):
         return "crashed"
-    return "" if member.typed else _for_silence(charter, member, health.silence(state, member, now))
+    # Hooks stop a member at its budget. One that is a whole request past it has a path with no hook.
+    if member.phase == "busy" and not member.typed and budget.left(state, charter, member) < -member.dearest:
+        return "overspent"
+    return _for_silence(charter, member, health.silence(state, member, now))
 
 
 def _for_silence(charter: Charter, member: Member, silent: float) -> str:
@@ -72,7 +73,7 @@ def _for_silence(charter: Charter, member: Member, silent: float) -> str:
     return "hung" if silent >= charter.seconds("stall.lost") else ""
 
 
-def retry_time(state: State, charter: Charter, member: Member, now: float) -> float:
+def retry_time(state: State, charter: Charter, member: Member) -> float:
     """After a rate limit. The member's name staggers it, so that the org does not return all at once."""
     first = charter.seconds("recovery.backoff")
     stagger = zlib.crc32(member.name.encode()) % 100 / 100 * first
@@ -86,6 +87,8 @@ def _for_idle(state: State, charter: Charter, member: Member, now: float) -> str
         return "retire"
     if member.name == REFINERY and not state.plan and all(t.state != "done" for t in state.tasks.values()):
         return "retire"
+    if member.exhausted and budget.left(state, charter, member) > 0:
+        return "funded"
     if mail.waking(state, member.name):
         broke = budget.left(state, charter, member) <= 0
         return "exhausted" if broke and not member.exhausted else ""
@@ -111,17 +114,24 @@ def _overdue(state: State, charter: Charter, alive: set[str], now: float) -> Ite
                 yield request.id
         elif not request.holder and (request.exchanges >= 6 or now - request.since > charter.seconds("claims.settle")):
             yield request.id
+    unwoken = {letter.holder for letter in state.mail.values() if letter.wake}
     for letter in state.mail.values():
-        if letter.id not in state.requests and _can_climb(state, letter):
-            # A report can wait for a supervisor that is in a long tool call, or is being brought back.
+        if letter.holder in state.members and letter.holder in unwoken and _from_below(state, letter):
             reader = state.members[letter.holder]
-            if absent(letter.holder) or (reader.phase == "idle" and now - max(letter.since, reader.seen) > patience):
+            if letter.shown:  # to a turn that failed
+                overdue = reader.stuck and not reader.attended
+            else:  # it can wait for a reader that is in a long tool call, or is being brought back
+                waited = now - max(letter.since, reader.seen, reader.until) > patience
+                overdue = absent(reader.name) or (waited and reader.phase in ("idle", "busy"))
+            if overdue:
                 yield letter.id
 
 
-def _can_climb(state: State, letter: Mail) -> bool:
-    upward = letter.kind in ("report", "alert") and (letter.sender != NEST or letter.about != letter.holder)
-    return letter.wake and upward and not letter.shown and letter.holder in state.members
+def _from_below(state: State, letter: Mail) -> bool:
+    if letter.id in state.requests or letter.about == letter.holder:
+        return False
+    below = letter.kind == "message" and letter.holder in chart.above(state, letter.sender)
+    return below or letter.kind in ("report", "alert")
 
 
 def _passed_over(state: State, charter: Charter, request: Request, now: float) -> bool:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from nest.org import budget, mail
-from nest.org.state import Member, State
+from nest.org import budget, chart, mail
+from nest.org.state import Member, Request, State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,12 +14,20 @@ if TYPE_CHECKING:
 FINE = ("queued", "ok", "idle", "retired")
 FAULTS = {"limited": "limited", "loop": "looping", "crash": "lost", "hung": "lost"}  # any other is "failed"
 LOOP_WARN, LOOP_ALERT, LOOP_STOP = 4, 6, 10  # repeats
-LONGEST_CYCLE = 4
+LONGEST_CYCLE = 6
+GLIMPSE = 140  # characters of a request; the state keeps a few more, so a cut always shows
 
 
 def span(seconds: float) -> str:
     seconds = max(int(seconds), 0)
     return f"{seconds}s" if seconds < 120 else f"{seconds // 60}m" if seconds < 7200 else f"{seconds // 3600}h"
+
+
+def asked(request: Request) -> str:
+    """Nobody should approve what they have not seen. The pointer comes first, since a view may cut the end."""
+    if len(request.line) <= GLIMPSE:
+        return request.line
+    return f"[cut; `nest inbox --id {request.id}` shows it all] {request.line[:GLIMPSE]}…"
 
 
 def repeats(calls: Sequence[int]) -> int:
@@ -35,11 +43,11 @@ def repeats(calls: Sequence[int]) -> int:
 
 def silence(state: State, member: Member, now: float) -> float:
     """Seconds without a sign of life, mid-turn. A call within its timeout, or waiting for an answer, is none."""
-    if member.phase != "busy" or now < member.until:
+    if member.phase != "busy":
         return 0.0
     if any(request.waiting and request.member == member.name for request in state.requests.values()):
         return 0.0
-    return max(now - member.seen, 0.0)
+    return max(now - max(member.seen, member.until), 0.0)
 
 
 def health(state: State, charter: Charter, member: Member, alive: bool, now: float) -> tuple[str, str, str]:
@@ -54,7 +62,7 @@ def _reported(state: State, charter: Charter, member: Member) -> tuple[str, str,
     for request in state.requests.values():
         approval = request.member == name and request.topic in ("permission", "plan", "graph")
         if approval and (request.waiting or member.phase == "idle"):
-            return "waiting", request.line, f"nest approve {request.id}"
+            return "waiting", asked(request), f"nest approve {request.id}"
     finished = member.status == "done" and not member.exhausted
     if not finished and not (member.typed and member.phase == "busy") and budget.left(state, charter, member) <= 0:
         whole = budget.budget(state, charter, member)
@@ -67,10 +75,17 @@ def _reported(state: State, charter: Charter, member: Member) -> tuple[str, str,
     return None
 
 
+def _held_back(state: State, charter: Charter, now: float) -> str:
+    if state.halted or state.tripped:
+        return "waits for `nest resume`"
+    reset = chart.window_reset(state, charter, now)
+    return f"the usage window is full; it resets in {span(reset - now)}" if reset else "waits for a place"
+
+
 def _observed(state: State, charter: Charter, member: Member, alive: bool, now: float) -> tuple[str, str, str]:
     inspect = f"nest inspect {member.name}"
     if member.phase in ("queued", "starting") and not member.session:
-        return "queued", "waits for a place" if member.phase == "queued" else "starting", ""
+        return "queued", "starting" if member.phase == "starting" else _held_back(state, charter, now), ""
     if member.phase == "idle":
         if member.interrupted:
             return "idle", "halted mid-turn", "nest resume"

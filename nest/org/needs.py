@@ -27,7 +27,7 @@ def needs(state: State, charter: Charter, alive: set[str], now: float, integrati
         more = f"nest config --set budget.total_usd={charter['budget.total_usd'] + 10:g}"
         found.append(("The plan has no money or place left for its next task", more))
     asking = [request for request in state.requests.values() if request.holder == HUMAN]
-    found += [(f"{request.member}: {request.line}", settle(request)) for request in asking]
+    found += [(f"{request.member}: {health.asked(request)}", settle(request)) for request in asking]
     for member in state.members.values():
         word, evidence, command = health.health(state, charter, member, member.name in alive, now)
         yours = member.supervisor == HUMAN or (member.stuck and member.fault != "loop")

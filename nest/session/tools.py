@@ -52,14 +52,18 @@ def before(org: Org, member: Member, call: Call) -> Reply | None:
 
 def _halt(org: Org, member: Member, call: Call, why: str) -> Reply:
     """No Stop follows a halted turn, so its end is recorded here. A subagent's halt ends only the subagent."""
-    if not call.subagent and not org.state.halted:
+    if not call.subagent and org.state.halted:
+        signals.commit(org, event("interrupted", member.name))
+    elif not call.subagent:
         spending.exhaust(org, member)
     return Reply(halt=why)
 
 
 def after(org: Org, member: Member, call: Call) -> Reply:
     began, returned = member.seen, event("returned", member.name)
-    if not call.subagent and not member.typed:
+    if call.subagent:
+        returned["subagent"] = True
+    elif not member.typed:
         returned["call"] = fingerprint(*(_outcome(done) for done in call.finished))
     _await_transcript(org, member, call)
     org.append(*spending.meter(org, member), returned)
@@ -109,7 +113,7 @@ def _await_transcript(org: Org, member: Member, call: Call) -> None:
 
 def _tidy(org: Org, member: Member, call: Call, began: float) -> None:
     """What a finished batch settles: a consent, a request answered in an attached terminal, and claims."""
-    if member.attended:
+    if member.attended and not call.subagent:
         files.remove(org.path("members", member.name, "consent.json"))
     asked = [r for r in org.state.requests.values() if r.member == member.name and r.waiting]
     ran = {fingerprint(done.tool, done.arguments) for done in call.finished} if asked else set()

@@ -10,22 +10,28 @@ import time
 import traceback
 from collections.abc import Callable
 
-from nest.actions import signals
-from nest.org import duties
-from nest.org.state import event
-from nest.steward import merging, relay, sessions, watching
+from nest.actions import signals, spending
+from nest.org import duties, mail
+from nest.org.state import HUMAN, event
+from nest.steward import merging, orphans, relay, sessions, watching
 from nest.store import files, place, processes
 from nest.store.org import Org
+from nest.workspace import commands
 
 POLL = 0.02  # seconds between looks at the log's size
-TICK = 0.25  # and at the clock and the processes
+DROWSY, SLOW_POLL = 5.0, 0.1  # once it has not grown for that long
+TICK = 0.5  # between looks at the clock and the processes
+ROUNDS = 0.25 if processes.PROC else 2.0  # between looks at transcripts and children, which elsewhere take a process
 LINGER = 1.0  # at rest before it exits
-JUMP = 30.0  # a tick this late, or the clock going back, means that time cannot be trusted
+LATE = 30.0  # a tick this late means that the machine slept
+SKEW = 2.0  # and this much between the two clocks, that the time was changed
 RETRY = 5.0  # after a duty fails
 
 # Quick duties run under the lock, on the state that made them due. Slow ones get a thread, and look again.
 QUICK: dict[str, Callable[[Org, str], None]] = {job.__name__: job for job in (*watching.QUICK, *merging.QUICK)}
 SLOW = {job.__name__: job for job in (*sessions.SLOW, *watching.SLOW, *merging.SLOW)}
+ROUND = ("rounds", "")  # always due
+HALTABLE = ("launch", "check_base", "land", "refer")  # they run the project's commands
 # What marks a process as part of the session that happened to start the steward.
 INHERITED = re.compile(
     r"CLAUDECODE|AI_AGENT|NEST_(TICKET|POST|SESSION|FORWARDED)|CODEX_(THREAD_ID|SESSION_ID|SANDBOX.*)"
@@ -41,17 +47,23 @@ class Steward:
         self.jobs: dict[str, threading.Thread] = {}
         self.rests: dict[duties.Duty, float] = {}  # not before then
         self.rings: dict[str, int] = {}
-        self.clock = time.time()
+        self.orphans = orphans.Orphans(org)
+        # Nobody watched until now, so a long silence may have been a sleep.
+        watched = [m.seen for m in org.state.members.values() if not m.attended and m.phase in ("starting", "busy")]
+        self.clock, self.skew = min(watched, default=time.time()), time.time() - time.monotonic()
 
     def serve(self) -> None:
-        rested = time.monotonic()
-        while os.path.exists(self.org.log) and time.monotonic() - rested < LINGER:
+        needed = grew = time.monotonic()
+        while time.monotonic() - needed < LINGER:
+            size = os.path.getsize(self.org.log)
             if self.tick():
-                rested = time.monotonic()
-            for _ in range(int(TICK / POLL)):
-                time.sleep(POLL)
+                needed = time.monotonic()
+            pause = POLL if time.monotonic() - grew < DROWSY else SLOW_POLL
+            for _ in range(int(TICK / pause)):
+                time.sleep(pause)
                 relay.collect(self.org)
-                if os.path.getsize(self.org.log) > self.org.state.offset:
+                if os.path.getsize(self.org.log) != size:
+                    grew = time.monotonic()
                     break
 
     def look(self) -> tuple[set[str], float]:
@@ -60,18 +72,34 @@ class Steward:
         dead = {(m.name, m.pid) for m in org.state.members.values() if m.pid and not processes.exists(m.pid, m.birth)}
         org.refresh()
         now = time.time()
-        if not -1 < now - self.clock < JUMP or org.state.time > now + JUMP:
+        skew, ahead = now - time.monotonic(), any(m.seen > now + SKEW for m in org.state.members.values())
+        if ahead or now - self.clock > LATE or abs(skew - self.skew) > SKEW:
             org.append(event("jumped"))
-        self.clock = now
+        self.clock, self.skew = now, skew
         return {m.name for m in org.state.members.values() if not m.gone and (m.name, m.pid) not in dead}, now
+
+    def do_rounds(self) -> None:
+        """What no hook tells of: commands that outlive their parent or a halt, and spend between hooks."""
+        org = self.org
+        self.orphans.watch()
+        for job in self.jobs.values() if org.state.halted else ():
+            if job.name in HALTABLE and (pid := commands.groups.pop(job, 0)):
+                job.name = "halted"  # its next command can only be one that tidies up
+                orphans.end(pid, processes.birth(pid))
+        for member in list(org.state.members.values()):
+            if not member.attended and member.phase == "busy" and time.time() - member.seen > TICK:
+                spending.settle(org, member)
 
     def tick(self) -> bool:
         """Start what is due. True while there is work in flight."""
         org = self.org
         self.jobs = {subject: job for subject, job in self.jobs.items() if job.is_alive()}
+        if time.monotonic() >= self.rests.get(ROUND, 0):
+            self.rests[ROUND] = time.monotonic() + ROUNDS
+            self.attempt(ROUND, self.do_rounds)
         alive, now = self.look()
         due, position = duties.due(org.state, org.charter, alive, now), org.state.position
-        self.rests = {duty: until for duty, until in self.rests.items() if duty in due}
+        self.rests = {duty: until for duty, until in self.rests.items() if duty in due or duty == ROUND}
         self.rings = {name: count for name, count in self.rings.items() if ("ring", name) in due}
         for duty in due:
             kind, subject = duty
@@ -80,10 +108,11 @@ class Steward:
             if kind == "ring":
                 self.ring(duty)
             elif kind in SLOW:
-                self.jobs[subject] = threading.Thread(target=self.attempt, args=(duty, None), daemon=True)
+                work = (duty, self.do_slow, duty)
+                self.jobs[subject] = threading.Thread(target=self.attempt, args=work, name=kind, daemon=True)
                 self.jobs[subject].start()
             else:
-                self.attempt(duty, position)
+                self.attempt(duty, self.do_quick, duty, position)
         return bool(self.jobs) or duties.in_flight(org.state, org.charter, alive, now)
 
     def ring(self, duty: duties.Duty) -> None:
@@ -92,18 +121,22 @@ class Steward:
         signals.ring(self.org, self.org.state.members[duty[1]])
         self.rests[duty] = time.monotonic() + min(2.0**count, 60)
 
-    def attempt(self, duty: duties.Duty, position: int | None) -> None:
-        kind, subject = duty
+    def do_slow(self, duty: duties.Duty) -> None:
+        SLOW[duty[0]](Org(self.org.folder), duty[1])
+
+    def do_quick(self, duty: duties.Duty, position: int) -> None:
+        alive, now = self.look()
+        with self.org as org:
+            if org.state.position == position or duty in duties.due(org.state, org.charter, alive, now):
+                QUICK[duty[0]](org, duty[1])
+
+    def attempt(self, duty: duties.Duty, work: Callable[..., None], *arguments: object) -> None:
         try:
-            if position is None:
-                SLOW[kind](Org(self.org.folder), subject)
-                return
-            alive, now = self.look()
-            with self.org as org:
-                if org.state.position == position or duty in duties.due(org.state, org.charter, alive, now):
-                    QUICK[kind](org, subject)
+            work(*arguments)
+        except commands.Interrupted:
+            return  # by a halt; the duty is due again after it
         except Exception:  # noqa: BLE001, the steward's one error boundary: a duty that fails must not stop the others
-            place.note_fault(self.org.folder, f"steward: {kind} {subject}\n{traceback.format_exc()}")
+            place.note_fault(self.org.folder, f"steward: {' '.join(duty)}\n{traceback.format_exc()}")
             self.rests[duty] = time.monotonic() + RETRY
 
 
@@ -131,5 +164,6 @@ def _notice_reboot(org: Org) -> None:
         state, boot = org.state, processes.boot()
         if state.boot != boot:
             hires = state.boot and any(not m.attended and m.session for m in state.members.values())
-            halt = [event("halted", text="the machine restarted")] if hires and not state.halted else []
+            told = mail.alert(HUMAN, "", "The machine restarted, so the org is halted. `nest resume` carries on.")
+            halt = [event("halted", text="the machine restarted"), told] if hires and not state.halted else []
             org.append(*halt, event("booted", boot=boot))

@@ -18,6 +18,7 @@ from nest.views import briefs
 from nest.workspace import git, trees
 
 PLUGIN_PARTS = (".claude-plugin", "hooks", "skills")
+LAST_HOOK = 0.5  # seconds for a hook that outlives its session
 
 
 def plugin(org: Org) -> str:
@@ -76,8 +77,13 @@ def launch(org: Org, name: str) -> None:
             return
         org.append(event("launched", name, ticket=ticket))
     try:
+        unready = org.path("members", name, "unready")  # outlasts a halt, or a steward's death, during set-up
         if member.isolated and (member.clean or not member.branch):
+            files.replace(unready, b"")
             place_in_worktree(org, member)
+        if os.path.exists(unready) and (failed := running.set_up(org, member.cwd)):
+            raise Refused(f"its worktree could not be set up; fix merge.setup. {failed}")
+        files.remove(unready)
         _spawn(org, member, ticket, briefs.first_prompt(org, member))
     except (Refused, OSError) as error:
         _failed_start(org, member, str(error))
@@ -91,8 +97,6 @@ def place_in_worktree(org: Org, member: Member) -> None:
     saved = trees.remove(org.root, member.cwd, member.branch, [start]) if member.branch else ""
     path, branch = trees.create(org.root, org.name, member.name, start)
     org.append(event("placed", member.name, cwd=path, branch=branch, base=start, ref=saved))
-    if failed := running.set_up(org, path):
-        raise Refused(f"its worktree could not be set up; fix merge.setup. {failed}")
 
 
 def _failed_start(org: Org, member: Member, why: str) -> None:
@@ -175,9 +179,17 @@ def crashed(org: Org, name: str) -> None:
         return
     known = os.path.isfile(member.transcript) and harness.get(member.backend).last_fault(member.transcript)
     pid = member.pid
+    time.sleep(0 if known else LAST_HOOK)
     with org:
-        if member.phase == "busy" and member.pid == pid:
+        if member.pid == pid and not org.state.halted and (member.phase == "busy" or member.waiting == "background"):
             faults.record(org, member, *(known or ("crash", "its process ended mid-turn")))
+
+
+def overspent(org: Org, name: str) -> None:
+    stop(org, name)
+    with org:
+        if name in org.state.members and org.state.members[name].phase == "busy":
+            spending.exhaust(org, org.state.members[name])
 
 
 def _unseen(org: Org, member: Member) -> list[Event]:
@@ -192,27 +204,32 @@ def _unseen(org: Org, member: Member) -> list[Event]:
 def recover(org: Org, name: str) -> None:
     """The same session twice, a fresh one twice, then the human. A rate limit is only waited out."""
     member = org.state.members.get(name)
-    if member is None or not member.fault:
+    if member is None:
         return
     if member.fault in ("crash", "hung", "context"):
         stop(org, name)
     with org:
-        if not member.fault or member.stuck or member.phase != "idle":
-            return
-        task, why = org.state.tasks.get(member.task), member.evidence
-        attempts = 0 if member.fault == "limited" else task.attempts if task else len(member.predecessors) + 3
-        if member.fault != "limited" and (org.state.tripped or faults.systemic(org)):
-            told = f"Several sessions failed within ten minutes, the last being {name}: {why}\n`nest resume` retries."
-            first = [] if org.state.tripped else [event("tripped"), mail.alert(HUMAN, name, told)]
-            signals.commit(org, event("abandoned", name), *first)
-        elif attempts > tasks.FRESH_SESSION:
-            told = f"{name} failed {attempts} times, so nest gave up: {why}\n`nest reassign {name}` tries again."
-            signals.commit(org, event("abandoned", name), mail.alert(HUMAN, name, told))
-        elif attempts > tasks.SAME_SESSION or member.fault == "context" or not member.session:
-            signals.commit(org, event("replaced", name, text=why))
-        else:
-            again = mail.notice(name, f"Your turn was cut short ({why[:200]}). Carry on from where you were.")
-            signals.commit(org, *_unseen(org, member), event("retried", name), again)
+        if not member.stuck and member.phase == "idle" and (member.fault or not member.session):
+            signals.commit(org, *_next_try(org, member))
+
+
+def _next_try(org: Org, member: Member) -> list[Event]:
+    name, task, why = member.name, org.state.tasks.get(member.task), member.evidence
+    failed = member.fault not in ("", "limited")
+    attempts = 0 if not failed else task.attempts if task else len(member.predecessors) + tasks.SAME_SESSION + 1
+    if attempts > tasks.FRESH_SESSION:
+        told = f"{name} failed {attempts} times, so nest gave up: {why}\n`nest reassign {name}` tries again."
+        return [event("abandoned", name), mail.alert(HUMAN, name, told)]
+    if failed and org.state.tripped:
+        return [event("abandoned", name)]
+    if failed and faults.systemic(org):
+        told = f"Several sessions failed within ten minutes, the last being {name}: {why}\n`nest resume` retries."
+        return [event("abandoned", name), event("tripped"), mail.alert(HUMAN, name, told)]
+    if attempts > tasks.SAME_SESSION or member.fault == "context" or not member.session:
+        return [event("replaced", name, text=why)]
+    said = f" You have already reported {member.status}." if member.status else ""
+    again = mail.notice(name, f"Your turn was cut short ({why[:200]}). Carry on from where you were.{said}")
+    return [*_unseen(org, member), event("retried", name), again]
 
 
 def clear(org: Org, name: str) -> None:
@@ -238,4 +255,4 @@ def clear(org: Org, name: str) -> None:
     signals.commit(org, event("cleared", name, ref=saved), *told)
 
 
-SLOW = (launch, resume, stop, reap, unstarted, crashed, recover, clear)
+SLOW = (launch, resume, stop, reap, unstarted, crashed, overspent, recover, clear)

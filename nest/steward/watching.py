@@ -39,6 +39,11 @@ def exhausted(org: Org, name: str) -> None:
     spending.exhaust(org, org.state.members[name])
 
 
+def funded(org: Org, name: str) -> None:
+    """Money came back by some other way than a grant."""
+    signals.commit(org, event("granted", name, budgets={}), mail.notice(name, "You have money again. Carry on."))
+
+
 def retire(org: Org, name: str) -> None:
     hiring.dismiss(org, org.state.members[name], NEST)
 
@@ -73,5 +78,5 @@ def notify(org: Org, _: str) -> None:
     org.append(event("notified", id=urgent))
 
 
-QUICK = (nudge, stalled, hung, exhausted, retire, waited, climb)
+QUICK = (nudge, stalled, hung, exhausted, funded, retire, waited, climb)
 SLOW = (notify,)

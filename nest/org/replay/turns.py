@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from nest.org.health import LONGEST_CYCLE, LOOP_STOP
 from nest.org.replay.messages import close_requests
-from nest.org.state import Mail, Member, State
+from nest.org.state import NEST, Mail, Member, State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.org.state import Event
 
-REMEMBERED_CALLS = 48
+REMEMBERED_FAILURES = 50
 FAILURES = ("crash", "hung", "error")
 
 
@@ -27,7 +28,9 @@ def prompted(s: State, m: Member, e: Event) -> None:
 
 
 def called(s: State, m: Member, e: Event) -> None:
-    m.seen, m.action, m.nudges, m.retries = e["t"], e["action"], 0, 0
+    if m.nudges:
+        _drop_nudges(s, m)
+    m.seen, m.action, m.retries = e["t"], e["action"], 0
     m.until = max(m.until, e["t"] + e["timeout"])
     m.permission = e["permission"] or m.permission
     if e.get("worked"):
@@ -36,10 +39,20 @@ def called(s: State, m: Member, e: Event) -> None:
         m.touched = True
 
 
+def _drop_nudges(s: State, m: Member) -> None:
+    """The silence is over, and a nudge that came after it would cost a turn."""
+    m.nudges = 0
+    for mail in [mail for mail in s.mail.values() if (mail.sender, mail.kind, mail.to) == (NEST, "nudge", m.name)]:
+        del s.mail[mail.id]
+
+
 def returned(s: State, m: Member, e: Event) -> None:
-    m.seen, m.until, m.action = e["t"], 0.0, ""
-    if "call" in e:
-        m.calls = [*m.calls[1 - REMEMBERED_CALLS :], e["call"]]
+    m.seen, m.action = e["t"], ""
+    if not e.get("subagent"):  # its parent may be in a long call meanwhile
+        m.until = 0.0
+    if "call" in e:  # a call that is not among the last few ends every cycle
+        kept = LONGEST_CYCLE * LOOP_STOP if e["call"] in m.calls[-LONGEST_CYCLE:] else LONGEST_CYCLE
+        m.calls = [*m.calls[1 - kept :], e["call"]]
 
 
 def heartbeat(s: State, m: Member, e: Event) -> None:
@@ -62,6 +75,8 @@ def stopped(s: State, m: Member, e: Event) -> None:
         to = m.supervisor
         s.mail[s.position] = Mail(id=s.position, sender=m.name, to=to, holder=to, kind="report", offset=s.offset)
     _end_turn(m, e)
+    if m.fault == "crash":  # the hook outlived its process, and the turn was whole
+        m.fault = ""
     m.waiting, m.last, m.calls, m.nudges, m.retries = e["waiting"], e["call"], [], 0, 0
     for mail in [mail for mail in s.mail.values() if mail.shown and mail.holder == m.name]:
         del s.mail[mail.id]
@@ -70,7 +85,13 @@ def stopped(s: State, m: Member, e: Event) -> None:
 def _end_turn(m: Member, e: Event) -> None:
     if m.phase != "retired":
         m.phase = "idle"
-    m.seen, m.until, m.action, m.first, m.said = e["t"], 0.0, "", "", 0
+    m.seen, m.until, m.action, m.first, m.said, m.waiting = e["t"], 0.0, "", "", 0, ""
+
+
+def interrupted(s: State, m: Member, e: Event) -> None:
+    """A halt ended the turn."""
+    _end_turn(m, e)
+    m.interrupted = True
 
 
 def exhausted(s: State, m: Member, e: Event) -> None:
@@ -79,16 +100,18 @@ def exhausted(s: State, m: Member, e: Event) -> None:
 
 
 def faulted(s: State, m: Member, e: Event) -> None:
-    m.fault, m.evidence, m.stuck = e["kind"], e["text"][:400], e.get("stuck", False)
+    m.fault, m.evidence, m.stuck, m.calls = e["kind"], e["text"][:400], e.get("stuck", False), []
+    if m.said in s.mail:  # no last message will follow the status
+        s.mail[m.said].hold = 0.0
     _end_turn(m, e)
-    m.calls, m.nudges = [], 0
+    _drop_nudges(s, m)
     m.retries += m.fault == "limited"
     for request in s.requests.values():
         request.waiting = request.waiting and request.member != m.name
     if m.attended:
         return
     if m.fault in FAILURES:
-        recent = sorted(s.failures.items(), key=lambda failure: failure[1])[-REMEMBERED_CALLS:]
+        recent = sorted(s.failures.items(), key=lambda failure: failure[1])[-REMEMBERED_FAILURES:]
         s.failures = {**dict(recent), m.session or m.name: e["t"]}
     if m.fault in (*FAILURES, "context") and m.task in s.tasks:
         s.tasks[m.task].attempts += 1
@@ -115,6 +138,6 @@ def warned(s: State, m: Member, e: Event) -> None:
 
 
 EVENTS = (
-    *(prompted, called, returned, heartbeat, reminded, stopped, exhausted),
+    *(prompted, called, returned, heartbeat, reminded, stopped, interrupted, exhausted),
     *(faulted, abandoned, retried, nudged, tripped, warned),
 )

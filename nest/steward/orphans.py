@@ -1,0 +1,69 @@
+"""Ending the commands that a killed session or steward leaves running.
+
+Once a parent is dead nothing ties its children to it, so they are noted, by pid and birth, while it lives.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+
+from nest.store import processes
+from nest.store.org import Org
+from nest.workspace import commands
+
+NOTES = "children.json"
+GRACE = 0.5  # seconds between asking a command to end and insisting
+
+
+class Orphans:
+    def __init__(self, org: Org) -> None:
+        self.org = org
+        self.noted: list[tuple[int, str, int, str]] = [tuple(row) for row in org.read(NOTES) or ()]
+
+    def watch(self) -> None:
+        """Note each new command with its parent, and end those whose parent has died."""
+        kept = []
+        for pid, born, parent, parent_born in self.noted:
+            if not processes.exists(parent, parent_born):
+                end(pid, born)
+            elif processes.exists(pid, born):
+                kept.append((pid, born, parent, parent_born))
+        running = dict.fromkeys(list(commands.groups.values()), os.getpid())
+        for m in self.org.state.members.values():
+            if not m.attended and (m.phase == "busy" or m.waiting == "background") and processes.exists(m.pid, m.birth):
+                running.update(dict.fromkeys(_children(m.pid), m.pid))
+        for pid in running.keys() - {row[0] for row in kept}:
+            kept.append((pid, processes.birth(pid), running[pid], processes.birth(running[pid])))
+        if kept != self.noted:
+            self.noted = kept
+            self.org.write(kept, NOTES)
+
+
+def _children(pid: int) -> list[int]:
+    if sys.platform == "win32":
+        return []
+    if not processes.PROC:
+        return list(map(int, subprocess.run(["pgrep", "-P", str(pid)], capture_output=True).stdout.split()))
+    try:
+        with open(f"/proc/{pid}/task/{pid}/children", "rb") as file:
+            return list(map(int, file.read().split()))
+    except OSError:  # it has just ended
+        return []
+
+
+def end(pid: int, born: str) -> None:
+    """End a command, which leads a process group, and the groups that its descendants lead."""
+    if sys.platform == "win32" or not processes.exists(pid, born) or processes.birth(pid) != born:
+        return
+    family = [pid]
+    for relative in family:
+        family += _children(relative)
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        for leader in family:
+            with contextlib.suppress(ProcessLookupError, PermissionError):  # it leads no group, or that has ended
+                os.killpg(leader, number)
+        processes.wait(pid, born, GRACE)
