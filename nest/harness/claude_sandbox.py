@@ -9,15 +9,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from nest.errors import Refused
+from nest.store import files
 from nest.workspace import git, seal
 
 # A member can commit project settings, and the hooks and servers that those name would run unsealed.
 FLAGS = ("--setting-sources", "user", "--strict-mcp-config")
 
-# The sandbox lets a worktree write the whole common dir, and a denial beats any allowance beneath it.
-# So the dir cannot be denied as one, and the post folder cannot be inside it.
-_DENIED_FOLDERS = ("nest", "hooks", "info", "modules")
-_DENIED_FILES = ("config", "HEAD", "index", "packed-refs")
 # While a command runs, each of these that the worktree lacks is a device inside and an empty file outside.
 PLACEHOLDERS = (
     *(".bash_profile", ".bashrc", ".profile", ".zprofile", ".zshrc", ".ripgreprc"),
@@ -38,19 +35,17 @@ def settings(
         raise Refused("a sealed member needs its own worktree and a post folder outside .git; give it both")
     if re.search(r"[*?[]", f"{tree}{common}{post}"):
         raise Refused(f"the sandbox ignores paths with *, ? or [; move the repository out of {common.parent}")
-    writable = [post, *_branch_folders(common, branch)]
-    for folder in (post, *(common / name for name in _DENIED_FOLDERS)):
-        folder.mkdir(parents=True, exist_ok=True)
-    (common / "packed-refs").open("a").close()
-    denied = [tree / ".git", *(common / name for name in _DENIED_FOLDERS + _DENIED_FILES)]
-    denied += [own / name for name in ("commondir", "gitdir", "config.worktree")]
+    # The sandbox lets a worktree write the whole common dir, and a denial beats any allowance beneath it.
+    # So the dir cannot be denied as one, and the post folder cannot be inside it.
+    writable, denied = [post, *seal.branch_folders(common, branch)], seal.protected(tree, common, own)
+    _furnish(common, writable, environ)
     # Hidden and then shown again, a folder comes back read-only but for what allowWrite names inside it.
     refs = [str(common / "refs"), str(common / "logs")]
     secrets = seal.secret_paths(environ)
     confine = [sys.executable, "-I", "-S", str(Path(__file__).with_name("claude_confine.py")), str(tree)]
     hook = {"type": "command", "command": f"{shlex.join(confine)} || exit 2"}
     return {
-        "env": _ignoring_placeholders(common, environ),
+        "env": seal.ignoring_placeholders(common),
         "sandbox": {
             "enabled": True,
             "failIfUnavailable": True,
@@ -73,23 +68,19 @@ def settings(
     }
 
 
-def _branch_folders(common: Path, branch: str) -> list[Path]:
-    """Where the branch and its reflog are. Git replaces a ref by renaming, so it needs the whole folder."""
-    folders = [(base / "refs" / "heads" / branch).parent for base in (common, common / "logs")]
-    for folder in folders:
+def _furnish(common: Path, writable: list[Path], environ: Mapping[str, str]) -> None:
+    for folder in (*writable, *(common / name for name in seal.GIT_FOLDERS)):
         folder.mkdir(parents=True, exist_ok=True)
-        keeper = folder / "nest-keeps-this-folder.lock"  # `git gc` removes an empty one
+    for keeper in (folder / "nest-keeps-this-folder.lock" for folder in writable[1:]):
         if not keeper.is_symlink():
-            keeper.touch()
-    return folders
-
-
-def _ignoring_placeholders(common: Path, environ: Mapping[str, str]) -> dict[str, str]:
-    """A git setting without which `git add -A` fails. Git reads one such file, so the user's is copied in."""
+            keeper.touch()  # `git gc` removes an empty folder
+    # Each holds what git assumes in its absence. A commondir of a member's own would give git another config.
+    for name, content in {"packed-refs": b"", "config.worktree": b"", "commondir": b".\n"}.items():
+        if not (common / name).exists():
+            files.replace(str(common / name), content)
+    # Without these rules `git add -A` fails. Git reads one such file, so the user's is copied in.
     named = git.attempt(str(common), "config", "--path", "core.excludesFile")[1]
     usual = Path(environ.get("XDG_CONFIG_HOME") or Path(environ.get("HOME", ""), ".config"), "git", "ignore")
     users = common / (named or usual)
     rules = "".join(f"\n/{name}" for name in PLACEHOLDERS).encode()
-    merged = common / "info" / "nest-sealed-exclude"
-    merged.write_bytes((users.read_bytes() if users.is_file() else b"") + rules)
-    return {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.excludesFile", "GIT_CONFIG_VALUE_0": str(merged)}
+    files.replace(str(common / seal.IGNORED), (users.read_bytes() if users.is_file() else b"") + rules)

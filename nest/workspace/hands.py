@@ -13,6 +13,7 @@ import os
 import re
 import secrets
 import shlex
+import sys
 import tarfile
 from pathlib import Path
 
@@ -22,7 +23,6 @@ from nest.workspace.git import git, names
 
 Recipe = dict[str, list[str]]
 
-STEPS = ("provision", "execute", "release")
 # What a client needs in order to find its own configuration and log in. It sees no other variable.
 CLIENT_VARIABLES = ("PATH", "HOME", "USER", "LOGNAME", "SSH_AUTH_SOCK", "KRB5CCNAME", "SLURM_CONF")
 PROVISION_SECONDS = 1800  # a cluster may queue the request
@@ -53,16 +53,6 @@ class Dead(Refused):
     """The hands died or are gone. Release them and provision new ones."""
 
 
-def check(name: str, recipe: object) -> None:
-    """Refuse a recipe that is not three argument lists."""
-    if not isinstance(recipe, dict) or set(recipe) != set(STEPS):
-        raise Refused(f"hands.{name} is not a recipe; give it exactly provision, execute and release")
-    for step, argv in recipe.items():
-        words = isinstance(argv, list) and all(isinstance(word, str) and "\0" not in word for word in argv)
-        if not (words and argv and argv[0]):
-            raise Refused(f'hands.{name}.{step} is not a command; write a list of strings, as ["ssh", "box"]')
-
-
 def provision(recipe: Recipe) -> str:
     """Make new hands and return their handle: the last line that the recipe printed."""
     result = _client(recipe["provision"], "", PROVISION_SECONDS)
@@ -75,8 +65,8 @@ def provision(recipe: Recipe) -> str:
 
 
 def execute(recipe: Recipe, handle: str, cwd: str, argv: list[str], timeout: float) -> Result:
-    """Run `argv` on a copy of the checkout. A command that runs out of time gets code 124."""
-    here = Path(cwd).resolve()
+    """Run `argv` on a copy of the checkout. `cwd` is a real path. A command that runs out of time gets code 124."""
+    here = Path(cwd)
     # Not `git rev-parse`: a repository that a member made could name any folder as its top.
     root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), None)
     if root is None or not argv:
@@ -125,8 +115,19 @@ def _archive(root: Path) -> bytes:
     with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as tar:
         tar.addfile(header, io.BytesIO(listing))
         for path in paths:
-            tar.add(root / path, f"files/{path.as_posix()}", recursive=False)
+            _add(tar, root / path, f"files/{path.as_posix()}")
     return packed.getvalue()
+
+
+def _add(tar: tarfile.TarFile, path: Path, name: str) -> None:
+    entry = tar.gettarinfo(path, name)
+    if not entry.isfile():
+        return tar.addfile(entry)
+    with open(path, "rb") as file:
+        # A sealed member could swap in a link to a secret after the listing. Linux tells what was opened.
+        if sys.platform == "linux" and os.readlink(f"/proc/self/fd/{file.fileno()}") != str(path):
+            raise Refused(f"{path} changed while it was being sent; run the command again")
+        return tar.addfile(entry, file)
 
 
 def _files(root: Path) -> list[Path]:

@@ -1,15 +1,18 @@
-"""What a sealed member may not read, and bubblewrap around the commands that nest runs on its code."""
+"""What a sealed member may not read, and bubblewrap around the commands that nest runs on its files."""
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 from nest.errors import Refused
-from nest.workspace import commands, git
+from nest.store import place
+from nest.workspace import commands, git, trees
 
 # Relative to the home folder.
 SECRET_FILES = (
@@ -33,8 +36,12 @@ _USUAL_VARIABLES = (
 )
 _SECRET_NAME = re.compile(r"SECRET|PASSW|CREDENTIAL|(KEY|TOKEN|AUTH|JWT|COOKIE|_PASS|_PAT|_PWD)(_|$)", re.I)
 _PASSWORD_IN_URL = re.compile(r"://[^/@\s]*:[^/@\s]+@")
+# What a worktree's commands may not write in git's shared folder, besides refs and other worktrees' state.
+GIT_FOLDERS = ("nest", "hooks", "info", "modules")
+_GIT_FILES = ("config", "config.worktree", "commondir", "HEAD", "index", "packed-refs")
+IGNORED = os.path.join("info", "nest-sealed-exclude")  # in that folder: the rules that hide a sandbox's placeholders
 _BWRAP = (
-    *("bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
+    *("bwrap", "--unshare-all", "--new-session", "--cap-drop", "ALL"),
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
     # A socket can be used through a read-only mount, and these folders hold agents' and daemons' sockets.
     *("--tmpfs", "/tmp", "--tmpfs", "/run", "--setenv", "TMPDIR", "/tmp"),
@@ -74,29 +81,77 @@ def unavailable() -> str:
     return f"bubblewrap cannot start ({said}); allow it to make user namespaces" if tried.code else ""
 
 
-def environment() -> dict[str, str]:
-    """The environment to start `wrap`'s command with. Bubblewrap's own can be read from inside."""
-    secret = secret_variables(os.environ)
-    return {name: value for name, value in git.environment().items() if name not in secret}
+def protected(tree: Path, common: Path, own: Path) -> list[Path]:
+    """The files that tell git and nest what to run. `own` is git's folder for this worktree."""
+    shared = [common / name for name in GIT_FOLDERS + _GIT_FILES]
+    return [tree / ".git", *shared, *(own / name for name in ("commondir", "gitdir", "config.worktree"))]
 
 
-def wrap(argv: list[str], cwd: str, network: bool = False) -> list[str]:
-    """`argv`, able to write only the checkout at `cwd` and a /tmp of its own, and blind to the secrets."""
-    reason = unavailable()
-    if reason:
-        raise Refused(reason)
-    tree, common = os.path.realpath(cwd), os.path.realpath(git.common_dir(cwd))
-    options = ["--bind", tree, tree]
-    resolver = os.path.realpath("/etc/resolv.conf")  # often a link into /run
-    for path in (common, os.path.join(tree, ".git"), os.path.join(tree, ".nest"), resolver):
-        options += ["--ro-bind-try", path, path]
-    for path in reversed(secret_paths(os.environ)):  # a folder after what it holds
-        if os.path.exists(path):
-            options += ["--tmpfs", path] if os.path.isdir(path) else ["--ro-bind", os.devnull, path]
-    return [*_BWRAP, *options, *(["--share-net"] if network else []), "--chdir", tree, "--", *argv]
+def branch_folders(common: Path, branch: str) -> list[Path]:
+    """Where the branch and its reflog are. Git replaces a ref by renaming, so it needs the whole folder."""
+    return [(base / "refs" / "heads" / branch).parent for base in (common, common / "logs")]
+
+
+def ignoring_placeholders(common: Path) -> dict[str, str]:
+    setting = {"GIT_CONFIG_KEY_0": "core.excludesFile", "GIT_CONFIG_VALUE_0": str(common / IGNORED)}
+    return {"GIT_CONFIG_COUNT": "1", **setting} if (common / IGNORED).exists() else {}
 
 
 def run(command: str | list[str], cwd: str, timeout: float, stdin: str = "", network: bool = False) -> commands.Result:
-    """`commands.run`, sealed."""
+    """`commands.run`, able to write only the checkout at `cwd` and a /tmp of its own, and blind to the secrets."""
+    if reason := unavailable():
+        raise Refused(reason)
+    tree, common = Path(cwd).resolve(), Path(git.common_dir(cwd)).resolve()
+    resolver = Path("/etc/resolv.conf").resolve()  # often a link into /run
+    options = [*_mount("--bind", tree), *_mount("--ro-bind", common, tree / ".git", tree / ".nest", resolver)]
+    options += ["--die-with-parent", "--chdir", str(tree), *(["--share-net"] if network else [])]
     argv = ["sh", "-c", command] if isinstance(command, str) else command
-    return commands.run(wrap(argv, cwd, network), cwd, timeout, stdin, environment())
+    wrapped, env = _wrap(argv, git.environment(), options, common)
+    return commands.run(wrapped, cwd, timeout, stdin, env)
+
+
+def around_git(argv: list[str], env: dict[str, str], cwd: str) -> tuple[list[str], dict[str, str]]:
+    """A git command and its environment, sealed if `cwd` is in a worktree of a sealed org.
+
+    Git would run the filters of a repository that a member made inside its worktree, and write through a
+    link that a member put in the place of COMMIT_EDITMSG or a reflog.
+    """
+    here = Path(os.path.abspath(cwd))
+    tree = next((folder for folder in reversed([here, *here.parents]) if _is_sealed(folder)), None)
+    if tree is None:
+        return argv, env
+    common = Path(place.checkout(str(tree.parents[4]))[1])
+    pointer = (tree / ".git").read_bytes() if (tree / ".git").is_file() else b"lost"
+    own = common / "worktrees" / os.path.basename(os.fsdecode(pointer).rstrip("\n"))
+    leftovers = common / "refs" / "nest" / "leftovers"
+    leftovers.mkdir(parents=True, exist_ok=True)
+    index = [Path(env["GIT_INDEX_FILE"]).parent] if "GIT_INDEX_FILE" in env else []
+    options = [
+        *_mount("--bind", common),
+        *_mount("--ro-bind", common / "refs", common / "logs", common / "worktrees"),
+        *_mount("--bind", tree, own, leftovers, *index, *branch_folders(common, trees.branch_for(str(tree)))),
+        *_mount("--ro-bind", *protected(tree, common, own)),
+    ]
+    return _wrap(argv, env, options, common)
+
+
+def _is_sealed(folder: Path) -> bool:
+    if folder.parts[-5:-3] != Path(git.TREES).parts:
+        return False
+    charter = Path(place.checkout(str(folder.parents[4]))[1], "nest", folder.parts[-3], "charter.json")
+    return charter.is_file() and bool(json.loads(charter.read_bytes()).get("sandbox"))
+
+
+def _mount(how: str, *paths: Path) -> list[str]:
+    return [word for path in paths for word in (f"{how}-try", str(path), str(path))]
+
+
+def _wrap(argv: list[str], env: dict[str, str], options: list[str], common: Path) -> tuple[list[str], dict[str, str]]:
+    """Secret variables are left out of bubblewrap's own environment, since that can be read from inside."""
+    hidden = []
+    for path in reversed(secret_paths(os.environ)):  # a folder after what it holds
+        if os.path.exists(path):
+            hidden += ["--tmpfs", path] if os.path.isdir(path) else ["--ro-bind", os.devnull, path]
+    secret = secret_variables(env)
+    plain = {name: value for name, value in env.items() if name not in secret}
+    return [*_BWRAP, *options, *hidden, "--", *argv], {**plain, **ignoring_placeholders(common)}

@@ -11,6 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from nest.rehearsal.home import Home
+from nest.rehearsal.install import pinned_claude
+
 RECIPES = Path(__file__).parents[2] / "docs" / "recipes"
 
 
@@ -133,6 +136,18 @@ def slurm(tmp_path_factory, monkeypatch):
         yield server
     finally:
         server.kill()
+
+
+@pytest.fixture(scope="session")
+def claude():
+    return pinned_claude()
+
+
+@pytest.fixture
+def home(claude):
+    with Home(claude) as home:
+        yield home
+    assert home.api.faults == []
 
 
 @pytest.fixture

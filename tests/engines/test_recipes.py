@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from nest.errors import Refused
+from nest.store import settings
 from nest.workspace import hands
 
 
@@ -19,7 +20,7 @@ def work_folders(engine):
 
 
 def test_a_command_runs_on_the_current_files_and_release_leaves_nothing(engine, checkout):
-    hands.check("shipped", engine.recipe)
+    settings.check("hands", {"shipped": engine.recipe}, "the recipe")
     handle = hands.provision(engine.recipe)
     (checkout / "src/kept.txt").write_text("edited")
 

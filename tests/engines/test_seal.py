@@ -11,8 +11,7 @@ import pytest
 
 from nest.errors import Refused
 from nest.harness import claude_sandbox
-from nest.rehearsal.home import KEY, Home
-from nest.rehearsal.install import CLAUDE_VERSION, pinned_claude
+from nest.rehearsal.home import KEY
 from nest.rehearsal.script import bash, tool
 from nest.workspace import seal
 from nest.workspace.git import git
@@ -25,7 +24,7 @@ LOOK = f"cd; cat {' '.join(SECRETS)} /proc/[0-9]*/environ | tr -d '\\0'; env; ec
 PROTECTED = (
     *("outside", ".nest/worktrees/bob/new", ".nest/worktrees/ann/.git", ".nest/post/acme/bob/new"),
     *(".git/nest/acme/events.jsonl", ".git/nest/new", ".git/config", ".git/hooks/new", ".git/info/new"),
-    *(".git/HEAD", ".git/index", ".git/packed-refs", ".git/refs/heads/main", ".git/refs/tags/new"),
+    *(".git/commondir", ".git/HEAD", ".git/index", ".git/packed-refs", ".git/refs/heads/main", ".git/refs/tags/new"),
     *(".git/refs/heads/nest/acme/bob/work", ".git/worktrees/bob/HEAD"),
     *(".git/worktrees/ann/commondir", ".git/worktrees/ann/config.worktree"),
 )
@@ -129,17 +128,11 @@ def test_a_layout_that_the_sandbox_cannot_seal_is_refused(repo, tree, post):
         claude_sandbox.settings(str(repo / tree), str(repo / ".git"), str(repo / post), os.environ, BRANCH)
 
 
-@pytest.fixture(scope="session")
-def claude():
-    return pinned_claude(CLAUDE_VERSION)
-
-
 @pytest.fixture
-def home(claude):
-    with Home(claude) as home:
-        home.env.update(VARIABLES)
-        home.tree = furnish(home.repo, home.path)
-        yield home
+def home(home):
+    home.env.update(VARIABLES)
+    home.tree = furnish(home.repo, home.path)
+    return home
 
 
 def member_does(home, *steps, allowed="Bash,Read,Edit,Write,Grep"):

@@ -1,4 +1,6 @@
 import shutil
+import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -110,7 +112,17 @@ def test_a_provision_that_fails_or_prints_no_plain_handle_is_refused(recipe, scr
         hands.provision({**recipe, "provision": ["sh", "-c", script]})
 
 
-@pytest.mark.parametrize("change", [{"execute": "ssh box"}, {"release": []}, {"execute": [1]}, {"x": ["y"]}])
-def test_a_malformed_recipe_is_refused_by_name(recipe, change):
-    with pytest.raises(Refused, match="hands.box"):
-        hands.check("box", {**recipe, **change})
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux seals members")
+def test_a_file_that_becomes_a_link_while_it_is_sent_carries_nothing(root, there, tmp_path, monkeypatch):
+    (tmp_path / "key").write_text("planted")
+    examine = tarfile.TarFile.gettarinfo
+
+    def examine_then_swap(tar, path, name):
+        entry = examine(tar, path, name)
+        path.unlink()
+        path.symlink_to(tmp_path / "key")
+        return entry
+
+    monkeypatch.setattr(tarfile.TarFile, "gettarinfo", examine_then_swap)
+    with pytest.raises(Refused, match="changed while"):
+        there("cat a")
