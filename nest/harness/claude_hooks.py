@@ -43,6 +43,8 @@ def read_call(event: str, payload: dict[str, Any]) -> Call:
 def _origin(prompt: str) -> str:
     if prompt.startswith("<task-notification>"):
         return next((path for path in ("waiter", "bell") if f"{WAKE} ({path})" in prompt[:400]), "harness")
+    if f"{WAKE} (inbox)" in prompt[:400]:
+        return "waiter"
     return "nest" if prompt.startswith(OURS) else "person"
 
 

@@ -93,6 +93,7 @@ class Member(Record):
     known: Mapping[str, str] = {}  # the state of each subordinate as it was last told
     mailed: Sequence[Any] = ("", 0.0)  # who last sent it waking mail, and when
     calm = 0.0  # a burst of mail is held until then
+    chats = 0  # woken turns in a row with no tool call
     told = 0  # the last of the human's mail that its terminal has shown
 
     budget = 0.0

@@ -1,6 +1,6 @@
 """The two ways to wake an idle session: a hook that waits after Stop, and a hook on the bell file.
 
-Each fails where the other works. Neither carries mail: UserPromptSubmit takes that, exactly once.
+Each fails where the other works, and past its wake limit the first posts to the session's inbox. None carries mail: UserPromptSubmit takes that, exactly once.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ import os
 import time
 
 from nest.actions import signals
-from nest.harness import Call
+from nest.harness import Call, claude_inbox
 from nest.org import mail
 from nest.org.state import Member
 from nest.store import files, place, processes
@@ -47,7 +47,8 @@ def _wait(org: Org, member: Member, call: Call) -> bool:
         org.refresh()
         if member.phase == "retired" or member.pid not in (0, call.pid) or not processes.exists(call.pid, born):
             return False
-        if mail.wake_due(org.state, org.charter, member, time.time()):
+        due = mail.wake_due(org.state, org.charter, member, time.time())
+        if due and (member.chats < claude_inbox.WAKE_LIMIT or not claude_inbox.post()):
             return True
         signals.ensure_steward(org)
         for _ in range(int(LOOK / POLL)):

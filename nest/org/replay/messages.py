@@ -43,6 +43,8 @@ def sent(s: State, m: Member, e: Event) -> None:
 
 def _note_report(s: State, m: Member, mail: Mail, e: Event) -> None:
     m.report, m.summary = s.offset, e["text"][:200]
+    if m.attended:
+        m.chats = 0 if m.typed or m.calls else m.chats + 1
     if e.get("status", "progress") != "progress":
         close_requests(s, m.name, "question")
         m.status, m.said, mail.hold = e["status"], mail.id, e["t"] + e.get("hold", 0)
