@@ -139,6 +139,7 @@ class Office:
         self.launches.append(launch)
         session = launch.session or str(uuid.uuid4())
         env = {"NEST_TICKET": launch.ticket, "CLAUDE_JOB_DIR": os.path.join("jobs", session[:8])}
+        self.transcript(session).touch()
         source = "resume" if launch.session else "startup"
         launch.brief = self.hook(launch.name, "SessionStart", session, env, source=source).context
         launch.context = self.hook(

@@ -30,8 +30,9 @@ def found(cwd: str, name: str, objective: str, chosen: dict[str, Any]) -> Org:
     name = hiring.check_name(name) if name else hiring.unused_name(words, taken)
     founding = event("founded", HUMAN, text=objective, root=top, branch=git.branch(top))
     folder = os.path.join(common, "nest", name)
-    os.makedirs(os.path.dirname(folder), exist_ok=True)
-    draft = tempfile.mkdtemp(prefix="nest-draft-", dir=common)
+    drafts = os.path.join(common, "nest", ".drafts")
+    os.makedirs(drafts, exist_ok=True)
+    draft = tempfile.mkdtemp(dir=drafts)
     try:
         files.write_json(os.path.join(draft, "charter.json"), {key: value for key, (value, _) in values.items()})
         files.write_json(os.path.join(draft, "sources.json"), {key: at for key, (_, at) in values.items()})

@@ -25,16 +25,20 @@ def commit(org: Org, *events: Event) -> int:
     concerned = {event.get(key) for event in events for key in ("to", "member")}
     for member in state.members.values():
         news = state.urgent > urgent and mail.notice_due(state, member)
-        if news or (member.name in concerned and mail.wake_due(state, org.charter, member, now)):
+        if member.session and (news or (member.name in concerned and mail.wake_due(state, org.charter, member, now))):
             ring(org, member)
     ensure_steward(org)
     return position
 
 
 def ring(org: Org, member: Member) -> None:
-    if member.session:
-        with open(place.bell(org.common, member.session), "wb") as bell:
+    """A sealed member can plant a link or a pipe where a bell is. A ring that fails is made up for by the waiter."""
+    flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    try:
+        with open(os.open(place.bell(org.common, member.session), flags, 0o600), "wb") as bell:
             bell.write(b"%d\n" % time.time_ns())
+    except OSError as error:
+        place.note_fault(org.folder, f"the bell of {member.name} could not be rung: {error}")
 
 
 def steward_runs(org: Org) -> bool:

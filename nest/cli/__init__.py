@@ -48,7 +48,13 @@ def _run(words: list[str]) -> int:
     if name not in parsing.MODULES and not name.startswith("task"):
         _forward(words)
     command = parsing.find(name)
-    return command.function(Invocation(command.parse(rest), words)) or 0
+    call = Invocation(command.parse(rest), words)
+    if folder := os.environ.get("NEST_POST"):
+        from nest.cli import relay
+
+        if name not in relay.LOCAL:
+            return relay.post(call, name, folder)
+    return command.function(call) or 0
 
 
 def _forward(words: list[str]) -> None:

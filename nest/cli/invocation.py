@@ -40,15 +40,13 @@ class Invocation:
         """
         from nest import harness
 
-        members = [m for org in self.orgs for m in org.state.members.values()]
-        hires = {m.pid: m for m in members if m.pid and m.session and not m.attended}
-        for pid in processes.ancestors() if hires else ():
-            if pid in hires and processes.alive(hires[pid]):
-                return hires[pid].session, hires[pid].backend
-        for name in harness.HARNESSES:
+        by_pid = {m.pid: m for org in self.orgs for m in org.state.members.values() if m.pid and m.session}
+        above = [by_pid[pid] for pid in (processes.ancestors() if by_pid else ()) if pid in by_pid]
+        host = next((member for member in above if processes.alive(member)), None)
+        for name in harness.HARNESSES if not host or host.attended else ():
             if session := os.environ.get(harness.get(name).SESSION_VARIABLE):
                 return session, name
-        return "", ""
+        return (host.session, host.backend) if host else ("", "")
 
     @property
     def org(self) -> Org:
@@ -73,8 +71,8 @@ class Invocation:
         held = finding.position_of([org], session)
         if not held:
             raise Refused(f"this session is no member of the org {org.name}; type /nest:join NAME, or use a terminal")
-        member = held[1]
-        return Caller(member.name, member.attended and org.read("members", member.name, "consent.json") == self.words)
+        member, confirmed = held[1], [os.environ.get("NEST_CONSENT"), *self.words]
+        return Caller(member.name, member.attended and org.read("members", member.name, "consent.json") == confirmed)
 
     def read(self, word: str) -> bytes:
         """Standard input for `-`, or else the file with that name. One byte past any limit is enough."""

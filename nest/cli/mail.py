@@ -22,6 +22,7 @@ SHELL_ROOM = 25_000  # a session's shell shows 30,000 characters of a command's 
 def inbox(call: Invocation) -> None:
     """Read your unread mail. A member gets it without asking."""
     org, name = call.org, call.caller.name
+    signals.ensure_steward(org)
     if call.args.id != "":
         sent, said = mailing.fetch(org, call.args.id)
         row = {"id": call.args.id, "from": sent["member"], "kind": sent.get("kind", "report"), "text": said}

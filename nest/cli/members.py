@@ -86,10 +86,9 @@ def hire(call: Invocation) -> None:
     await_start(org, member, caller.name)
     usd = budget.budget(org.state, org.charter, member)
     lines = [f"Hired {member.name} for task {member.task} ({member.model or member.backend}, {text.usd(usd)})."]
-    if not member.session:
-        lines.append(
-            "It is queued, and starts when a place is free." if member.phase == "queued" else "It is starting."
-        )
+    if member.phase == "queued":
+        full = chart.window_reset(org.state, org.charter, time.time())
+        lines.append(f"It is queued until {'the usage window resets' if full else 'a place is free'}.")
     if unseen:
         more = f" and {len(unseen) - 10} more" if len(unseen) > 10 else ""
         lines.append(f"Its worktree lacks your uncommitted files: {', '.join(unseen[:10])}{more}.")

@@ -44,7 +44,7 @@ def _origin(prompt: str) -> str:
     if prompt.startswith("<task-notification>"):
         return next((path for path in ("waiter", "bell") if f"{WAKE} ({path})" in prompt[:400]), "harness")
     if f"{WAKE} (inbox)" in prompt[:400]:
-        return "waiter"
+        return "bell"
     return "nest" if prompt.startswith(OURS) else "person"
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+import time
 
 from nest.harness import WAKE
 
@@ -21,7 +22,8 @@ def post() -> bool:
 
     if sys.platform == "win32":
         return False
-    message = {"type": "user", "message": {"role": "user", "content": f"{WAKE} (inbox)"}}
+    text = f"{WAKE} (inbox) at {time.strftime('%H:%M:%S')}"  # the same text twice is dropped
+    message = {"type": "user", "message": {"role": "user", "content": text}}
     try:
         with socket.socket(socket.AF_UNIX) as inbox:
             inbox.settimeout(5)

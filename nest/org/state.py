@@ -166,6 +166,7 @@ class Task(Record):
     refiner = ""
     refined = False
     result = ""
+    ended = 0.0  # when it was last finalized, canceled, escalated or reopened
 
 
 class State:
@@ -186,6 +187,7 @@ class State:
         self.failures: dict[str, float] = {}  # session -> when
         self.boot = ""
         self.windows: dict[str, list[float]] = {}  # subscription window -> percent used, reset time
+        self.spent = 0.0  # by every member there has been
         self.departed = 0.0  # charged to the human's own subordinates who have retired
         self.plan = ""  # checking, red, running or starved
         self.planner = HUMAN

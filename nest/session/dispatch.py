@@ -105,6 +105,15 @@ def _run(name: str, org: Org, member: Member, call: Call) -> Reply | None:
         member.gone,
     ):
         call.pid = call.pid or member.pid
+        if (
+            name == "SessionStart"
+            and member.phase == "busy"
+            and member.pid not in (0, call.pid)
+            and not member.attended
+        ):
+            from nest.actions import faults
+
+            faults.restarted(org, member)
         bind(org, member, call)
     module, function = HANDLERS[name]
     reply: Reply | None = getattr(__import__(f"nest.session.{module}", fromlist=[function]), function)(

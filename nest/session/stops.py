@@ -52,7 +52,7 @@ def _report(org: Org, member: Member, text: str, waiting: bool) -> Event:
     """A report wakes the supervisor unless more is sure to follow it."""
     state = org.state
     report = event("sent", member.name, to=member.supervisor, kind="report", text=text)
-    if member.plan == "needed" and not waiting and not any(r.member == member.name for r in state.requests.values()):
+    if member.plan == "needed" and not waiting:
         return {**report, "kind": "approval", "topic": "plan", "text": f"My plan:\n{text}", "wake": True}
     task = state.tasks.get(member.task)
     asked = any(r.member == member.name and r.topic != "dispute" for r in state.requests.values())

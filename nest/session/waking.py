@@ -1,6 +1,7 @@
 """The two ways to wake an idle session: a hook that waits after Stop, and a hook on the bell file.
 
-Each fails where the other works, and past its wake limit the first posts to the session's inbox. None carries mail: UserPromptSubmit takes that, exactly once.
+Each fails where the other works, and past its wake limit the first posts to the session's inbox.
+No wake carries mail: UserPromptSubmit takes that, exactly once.
 """
 
 from __future__ import annotations
@@ -41,14 +42,18 @@ def _wait(org: Org, member: Member, call: Call) -> bool:
     os.makedirs(org.path("members", member.name), exist_ok=True)
     if files.lock(org.path("members", member.name, f"waiter-{call.pid}.lock"), patience=0.1) is None:
         return False
-    born = processes.birth(call.pid)
+    born, due_since = processes.birth(call.pid), 0.0
     while True:
         rung = _rung(org, member)
         org.refresh()
-        if member.phase == "retired" or member.pid not in (0, call.pid) or not processes.exists(call.pid, born):
+        ours = member.pid == call.pid or (not member.pid and member.session == call.session)
+        if member.phase == "retired" or not ours or not processes.exists(call.pid, born):
             return False
         due = mail.wake_due(org.state, org.charter, member, time.time())
-        if due and (member.chats < claude_inbox.WAKE_LIMIT or not claude_inbox.post()):
+        if due and member.chats < claude_inbox.WAKE_LIMIT:
+            return True
+        due_since = (due_since or time.monotonic()) if due else 0.0
+        if due and time.monotonic() - due_since >= LOOK and not claude_inbox.post():  # the bell has had its chance
             return True
         signals.ensure_steward(org)
         for _ in range(int(LOOK / POLL)):

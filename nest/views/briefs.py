@@ -103,7 +103,7 @@ def brief(org: Org, member: Member, recap: bool) -> str:
     lines.append(f"Before you hire, load the nest:{'executive' if tier == 'executive' else 'manager'} skill.")
     if charter["sandbox"] and not member.attended:
         lines.append("Read CLAUDE.md if there is one.")
-    return text.defuse("\n".join([*lines, *_knowledge(org, member, task)]))
+    return text.defuse("\n".join([*lines, *_knowledge(org, task)]))
 
 
 def _words(said: str, most: int, command: str = "") -> str:
@@ -112,10 +112,9 @@ def _words(said: str, most: int, command: str = "") -> str:
     return shown if len(words) <= most and len(said) <= most * 8 else shown + (f"… (`{command}`)" if command else "…")
 
 
-def _knowledge(org: Org, member: Member, task: Task | None) -> list[str]:
+def _knowledge(org: Org, task: Task | None) -> list[str]:
     lines = []
-    path = os.path.join(member.cwd, CONTEXT_FILE)
-    path = path if os.path.isfile(path) else os.path.join(org.root, CONTEXT_FILE)
+    path = os.path.join(org.root, CONTEXT_FILE)
     if os.path.isfile(path) and os.path.realpath(path) == path:  # a link could lead to a secret
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             lines.append(f"Project context: {_words(file.read(2000), 60, f'cat {CONTEXT_FILE}')}")

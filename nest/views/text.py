@@ -43,4 +43,5 @@ def tagged(tag: str, labels: str, text: str) -> str:
 
 
 def usd(amount: float) -> str:
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:.2f}"
+    sign, size = "-" * (amount < 0), abs(amount)
+    return f"{sign}${size:.4f}" if 0 < size < 0.01 else f"{sign}${size:.2f}"

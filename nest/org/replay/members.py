@@ -101,6 +101,8 @@ def bound(s: State, m: Member, e: Event) -> None:
     if session != m.session:
         _end_session(m)
         m.session, m.handover, m.ticket = session, "", ""
+        # Only now is the last session's account closed: its final requests are counted after it is replaced.
+        m.earlier, m.metered, m.official, m.unlisted, m.before, m.cursors = m.spent, 0.0, 0.0, 0.0, 0.0, {}
     if e.get("attended"):  # a person's session takes the position, and what it spent so far is theirs
         m.attended, m.phase, m.typed, m.before, m.fault, m.stuck = True, e["state"], True, -1.0, "", False
         m.cwd, m.job, m.interrupted = e["cwd"] if not m.branch else m.cwd, "", False
@@ -128,9 +130,7 @@ def reaped(s: State, m: Member, e: Event) -> None:
 def _end_session(m: Member) -> None:
     if m.transcript:
         m.predecessors = [*m.predecessors, [m.backend, m.transcript]]
-    if m.session:
-        m.earlier, m.metered, m.official, m.unlisted, m.before = m.spent, 0.0, 0.0, 0.0, 0.0
-    m.session, m.transcript, m.cursors, m.calls, m.context, m.merges = "", "", {}, [], 0, 0
+    m.session, m.transcript, m.calls, m.context, m.merges = "", "", [], 0, 0
 
 
 def replaced(s: State, m: Member, e: Event) -> None:

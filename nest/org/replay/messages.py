@@ -24,7 +24,8 @@ def sent(s: State, m: Member, e: Event) -> None:
     if kind == "report":
         _note_report(s, m, mail, e)
     if "topic" in e:
-        _open_request(s, m, mail, e["topic"], text[:200], e.get("call", 0))
+        line = text if len(text) <= 200 else f"(cut: `nest inbox --id {mail.id}`) {text[:160]}…"
+        _open_request(s, m, mail, e["topic"], line, e.get("call", 0))
     reader = s.members.get(to)
     if reader is None:
         _reach_human(s, mail)
@@ -146,6 +147,10 @@ def answered(s: State, m: Member, e: Event) -> None:
             asker.plan = "approved"
 
 
+def replanned(s: State, m: Member, e: Event) -> None:
+    m.plan = "needed"
+
+
 def told(s: State, m: Member, e: Event) -> None:
     m.told = e["id"]
 
@@ -158,4 +163,4 @@ def digested(s: State, m: Member, e: Event) -> None:
     s.standup = e["id"]
 
 
-EVENTS = (sent, read, unread, climbed, held, answered, told, notified, digested)
+EVENTS = (sent, read, unread, climbed, held, answered, replanned, told, notified, digested)
