@@ -6,6 +6,7 @@ from nest.actions import signals
 from nest.errors import Refused
 from nest.org import chart, mail, rights
 from nest.org.state import event
+from nest.store import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,9 +14,11 @@ if TYPE_CHECKING:
     from nest.org.state import Request
     from nest.store.org import Org
 
+GO_AHEAD = "Your plan is approved. Go ahead. To depart from it, first run `nest replan`."
+
 
 def call_file(key: int) -> tuple[str, str]:
-    """What exactly was asked: `tool`, `subject`, `shell` and `arguments`."""
+    """What exactly was asked: `tool`, `subject`, `shell`, `arguments`, and `plain` if a rule can describe it."""
     return "requests", f"{key}.json"
 
 
@@ -29,9 +32,8 @@ def within_reach(org: Org, request: Request) -> bool:
     if request.topic != "permission":
         return request.topic == "plan"
     call = org.read(*call_file(request.id))
-    return bool(call) and rights.allows(
-        org.charter["permissions.delegate"], call["tool"], call["subject"], call["shell"]
-    )
+    delegated = org.charter["permissions.delegate"]
+    return bool(call and call["plain"]) and rights.allows(delegated, call["tool"], call["subject"], call["shell"])
 
 
 def _pending(org: Org, caller: Caller, key: int) -> Request:
@@ -52,6 +54,8 @@ def approve(org: Org, caller: Caller, key: int, always: bool = False, graph_only
                 up = chart.above(org.state, caller.name)[0]
                 signals.commit(org, event("climbed", caller.name, id=key, to=up))
             raise Refused(f"only the human may approve {key}; it is on its way up, so end your turn or deny it")
+        if always and request.topic != "permission":
+            raise Refused(f"request {key} is a plan, which no rule can cover; leave --always out")
         if request.topic == "graph":
             from nest.actions import plans
 
@@ -59,9 +63,7 @@ def approve(org: Org, caller: Caller, key: int, always: bool = False, graph_only
             return request
         if always:
             _add_rule(org, caller, request)
-        again = (
-            "Your plan is approved. Go ahead." if request.topic == "plan" else f"Approved, run it again: {request.line}"
-        )
+        again = GO_AHEAD if request.topic == "plan" else f"Approved, so make the same call again: {request.line}"
         _answer(org, caller, request, True, again)
         return request
 
@@ -70,10 +72,11 @@ def _add_rule(org: Org, caller: Caller, request: Request) -> None:
     from nest.actions import founding
 
     call = org.read(*call_file(request.id))
-    if not call or "*" in call["subject"]:
+    if not call or not call["plain"] or "*" in call["subject"]:
         raise Refused("no rule would allow exactly this; approve it once, or set permissions.allow yourself")
-    rule = f"{call['tool']}({call['subject']})" if call["subject"] else call["tool"]
-    founding.amend(org, caller, {"permissions.allow": [*org.charter["permissions.allow"], rule]}, "approve --always")
+    rule = rights.rule_for(call["tool"], call["subject"])
+    others = [other for other in org.charter["permissions.allow"] if other != rule]
+    founding.amend(org, caller, {"permissions.allow": [*others, rule]}, "approve --always")
 
 
 def deny(org: Org, caller: Caller, key: int, reason: str) -> Request:
@@ -82,6 +85,17 @@ def deny(org: Org, caller: Caller, key: int, reason: str) -> Request:
         what = "this call" if request.waiting else request.line if request.topic == "permission" else "your plan"
         _answer(org, caller, request, False, f"{caller.name} denied {what}" + (f": {reason}" if reason else "."))
         return request
+
+
+def replan(org: Org, caller: Caller) -> str:
+    """Lock a member again until its changed plan is approved. Returns who will be asked."""
+    with org:
+        member = caller.own_record(org.state)
+        if not member.plan:
+            raise Refused("you were not hired with --plan-first, so you need no approval; carry on")
+        files.remove(org.path("members", member.name, "plan.json"))
+        org.append(event("replanned", member.name))
+        return member.supervisor
 
 
 def _answer(org: Org, caller: Caller, request: Request, ok: bool, text: str) -> None:

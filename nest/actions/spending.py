@@ -5,56 +5,81 @@ from __future__ import annotations
 import os
 
 from nest import harness
-from nest.actions import callers, signals
+from nest.actions import signals
 from nest.errors import Refused
 from nest.org import budget, chart, mail, prices
 from nest.org.state import EXECUTIVE, HUMAN, event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
     from nest.actions.callers import Caller
+    from nest.harness import Harness
     from nest.org.state import Event, Member
     from nest.store.org import Org
+
+LONG_PAST = 500_000  # bytes. A session that joins with more transcript than this is counted from its end.
+ABSURD = 1e9  # tokens or dollars on one line
 
 
 def meter(org: Org, member: Member) -> list[Event]:
     """An event for whatever the session's transcripts have gained, if they have."""
-    if not member.transcript:
+    backend, transcript = member.backend, member.transcript
+    if not member.session and member.predecessors:  # a replaced session is counted until the next one starts
+        backend, transcript = member.predecessors[-1]
+    if not transcript:
         return []
     found = event("metered", member.name, session=member.session, start={}, cursors={}, models={})
     found.update(context=0, dearest=0.0, official=0.0)
-    for path in harness.get(member.backend).transcripts(member.transcript):
-        cursor = member.cursors.get(os.path.basename(path), (0, "", 0.0, 0))
-        if os.path.isfile(path) and os.path.getsize(path) > cursor[0]:
-            _count(org, member, path, list(cursor), found)
-    if org.charter["models.prices"]:  # the harness's total is at its own prices
+    sizes = {path: _size(path) for path in harness.get(backend).transcripts(transcript)}
+    if member.before < 0 and sum(sizes.values()) > LONG_PAST:
+        found["skipped"] = True
+    for path, size in sizes.items():
+        name = os.path.basename(path)
+        cursor = member.cursors.get(name, (0, "", 0.0, 0))
+        if size > cursor[0]:
+            found["start"][name] = cursor[0]
+            found["cursors"][name] = [size, "", 0.0, 0] if "skipped" in found else list(cursor)
+            _count(org, member, harness.get(backend), path, found)
+    if _repriced(org, [*member.models, *found["models"]]):
         found["official"] = 0.0
     return [found] if found["cursors"] or member.before < 0 else []
 
 
-def _count(org: Org, member: Member, path: str, cursor: list[Any], found: Event) -> None:
+def _size(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except FileNotFoundError:
+        return 0
+
+
+def _count(org: Org, member: Member, backend: Harness, path: str, found: Event) -> None:
     """A cursor is an offset, and the last request's key, dollars and tokens: a later line may add to those."""
-    usage_of, name = harness.get(member.backend).usage, os.path.basename(path)
-    found["start"][name], found["cursors"][name] = cursor[0], cursor
+    cursor = found["cursors"][os.path.basename(path)]
     with open(path, "rb") as file:
         file.seek(cursor[0])
         for line in file:
-            if line[-1] != 10:
+            if not line.endswith(b"\n"):
                 break
             cursor[0] += len(line)
-            usage = usage_of(line, member.model)
-            if usage and usage.tokens:
-                usd, tokens = (prices.cost(usage.model, usage.tokens, org.charter["models.prices"]), sum(usage.tokens))
+            usage = backend.usage(line, member.model)
+            if usage and 0 < (tokens := sum(usage.tokens)) < ABSURD:
+                usd = prices.cost(usage.model, usage.tokens, org.charter["models.prices"])
                 counted = cursor[2:] if usage.key == cursor[1] else (0.0, 0)
                 total = found["models"].setdefault(usage.model, [0.0, 0])
                 total[:] = total[0] + max(usd - counted[0], 0), total[1] + max(tokens - counted[1], 0)
                 cursor[1:] = usage.key, max(usd, counted[0]), max(tokens, counted[1])
                 found["dearest"] = max(found["dearest"], usd)
                 found["context"] = tokens if path == member.transcript else found["context"]
-            elif usage:
-                found["official"] = max(found["official"], usage.official)
+            elif usage and found["official"] < usage.official < ABSURD:
+                found["official"] = usage.official
+
+
+def _repriced(org: Org, models: Iterable[str]) -> bool:
+    """Whether the charter prices any of these itself, so that the harness's total is no guide."""
+    return any(prices.listed(model, org.charter["models.prices"]) for model in models)
 
 
 def settle(org: Org, member: Member) -> None:
@@ -63,40 +88,59 @@ def settle(org: Org, member: Member) -> None:
         org.append(*events)
 
 
+def note_status(orgs: list[Org], payload: dict[str, Any]) -> tuple[Org, Member] | None:
+    """Record the cost and usage windows in a status line's input. Returns the session's position, if it has one."""
+    from nest.harness import claude_hooks
+    from nest.store import finding
+
+    session, official, windows = claude_hooks.read_status(payload)
+    held = finding.position_of(orgs, session)
+    if held:
+        org, member = held
+        # Which models it used is known only once a hook has counted them.
+        unsure = org.charter["models.prices"] and (not member.models or _repriced(org, member.models))
+        official, windows = 0.0 if unsure else official, budget.newer_windows(org.state, windows)
+        if official > member.official or windows:
+            signals.commit(org, event("measured", member.name, session=session, official=official, windows=windows))
+    return held
+
+
 def exhaust(org: Org, member: Member) -> None:
     """End the member's turn for want of money, and give its supervisor the state of the work."""
-    events = [event("exhausted", member.name)]
-    if not member.exhausted:
+    name = member.name
+    lines = [f"{name} is over_budget: it has spent ${member.spent - member.exempt:.2f} and is stopped."]
+    if name == EXECUTIVE:
+        lines.append(f"The org's ${org.charter['budget.total_usd']:.2f} is all spent or handed out.")
+    if member.summary:
+        lines.append(f"Its last word: {member.summary}")
+    if member.branch and not member.exhausted:
         from nest.workspace import git
 
-        changed = git.changed_since(member.cwd, member.base) if member.branch else []
-        text = (
-            f"{member.name} is over_budget: it has spent ${member.spent - member.exempt:.2f} and is stopped. "
-            f"Last word: {member.summary or 'none'}\n"
-            f"Changed in {member.cwd}: {', '.join(changed[:20]) or 'nothing'}\n"
-            f"`nest inspect {member.name}` shows its last steps; `nest grant {member.name} USD` lets it carry on."
-        )
-        events.append(mail.alert(member.supervisor, member.name, text))
-    signals.commit(org, *events)
+        changed = git.changed_since(member.cwd, member.base)
+        lines.append(f"Changed in {member.cwd}: {', '.join(changed[:20]) or 'nothing'}")
+    lines.append(f"`nest inspect {name}` shows its last steps; `nest grant {name} USD` lets it carry on.")
+    told = [] if member.exhausted else [mail.alert(member.supervisor, name, "\n".join(lines))]
+    signals.commit(org, event("exhausted", name), *told)
 
 
 def grant(org: Org, caller: Caller, name: str, usd: float) -> float:
     """Move money down to a member, through everyone between. Returns how much the total had to rise."""
+    from nest.actions import founding
+
     with org:
         state, charter = org.state, org.charter
-        member = callers.known(state, name) if caller.person else caller.subordinate(state, name)
-        source = HUMAN if caller.person else caller.name
+        if name == caller.name:
+            caller.must_be_person("raise your own budget")
+        member = caller.subordinate(state, name)
         path = [name, *chart.above(state, name)]
+        source = caller.name if not caller.person else EXECUTIVE if EXECUTIVE in path[1:] else HUMAN
         spare = 0.0 if name == EXECUTIVE else budget.spare(state, charter, source)
-        if source == HUMAN and EXECUTIVE in path[1:]:
-            spare = budget.spare(state, charter, EXECUTIVE)
         rise = max(round(usd - spare, 6), 0.0)
         if rise and not caller.person:
             raise Refused(f"you can hand out only ${spare:.2f} more; grant less, or ask with `nest escalate`")
         if rise:
-            org.charter.values["budget.total_usd"] = round(charter["budget.total_usd"] + rise, 6)
-            org.write(charter.values, "charter.json")
+            founding.amend(org, caller, {"budget.total_usd": round(charter["budget.total_usd"] + rise, 6)}, "grant")
         budgets = {step: usd for step in path[: path.index(source)] if step != EXECUTIVE}
-        text = f"You were granted ${usd:.2f} more. Carry on."
+        text = f"You were granted ${usd:.2f} more." + " Carry on." * member.exhausted
         signals.commit(org, event("granted", name, budgets=budgets, usd=usd), mail.notice(name, text, member.exhausted))
         return rise

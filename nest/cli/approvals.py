@@ -1,4 +1,4 @@
-"""approve and deny."""
+"""approve, deny and replan."""
 
 from __future__ import annotations
 
@@ -13,7 +13,9 @@ ID = argument("id", "the request, as status and the inbox show it", type=number,
 def approve(call: Invocation) -> None:
     """Approve a permission request or a plan."""
     request = approvals.approve(call.org, call.caller, call.args.id, call.args.always)
-    call.show(f"Approved {request.id}, from {request.member}.", id=request.id, approved=True)
+    rule = call.org.charter["permissions.allow"][-1] if call.args.always else None
+    said = f"Approved {request.id}, from {request.member}." + (f" Every hire now has the rule {rule}." if rule else "")
+    call.show(said, id=request.id, approved=True, rule=rule)
 
 
 @command("deny", "nest deny 42 --reason 'Use the fixture.'", ID, argument("--reason", "why", metavar="TEXT"))
@@ -22,3 +24,10 @@ def deny(call: Invocation) -> None:
     reason = call.text(call.args.reason, "reason", required=False)
     request = approvals.deny(call.org, call.caller, call.args.id, reason)
     call.show(f"Denied {request.id}, from {request.member}.", id=request.id, approved=False)
+
+
+@command("replan", "nest replan")
+def replan(call: Invocation) -> None:
+    """As a member hired with --plan-first, ask to change an approved plan."""
+    supervisor = approvals.replan(call.org, call.caller)
+    call.show(f"Change nothing more. End your turn with the new plan, for {supervisor} to approve.", to=supervisor)

@@ -41,9 +41,13 @@ def grant(call: Invocation) -> None:
     """Move money down to a member. From the human, it raises the total if it must."""
     org, name, usd = call.org, call.args.name, call.args.usd
     rise = spending.grant(org, call.caller, name, usd)
-    whole, total = (budget.budget(org.state, org.charter, org.state.members[name]), org.charter["budget.total_usd"])
-    said = f"{name}'s budget is now {text.usd(whole)}." + (f" The total rose to {text.usd(total)}." if rise else "")
-    call.show(said, name=name, budget_usd=whole, total_usd=total)
+    member, total = org.state.members[name], org.charter["budget.total_usd"]
+    whole, left = budget.budget(org.state, org.charter, member), budget.left(org.state, org.charter, member)
+    said = f"{name}'s budget is now {text.usd(whole)}, " + (
+        f"with {text.usd(left)} left." if left > 0 else f"which is still {text.usd(-left)} short; grant more."
+    )
+    said += f" The total rose to {text.usd(total)}." if rise else ""
+    call.show(said, name=name, budget_usd=whole, left_usd=left, total_usd=total)
 
 
 @command("route", "nest route --ambiguity low --scope file", *SIGNALS)

@@ -9,7 +9,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.org.charter import Charter
 
-CENT = 0.01
 WARN_AT = 0.8
 
 
@@ -66,6 +65,12 @@ def default_share(state: State, charter: Charter, name: str, places: int = 0) ->
 def nearly_spent(state: State, charter: Charter, member: Member) -> bool:
     own = member.spent - member.exempt
     return own >= WARN_AT * (own + left(state, charter, member)) - 1e-9
+
+
+def newer_windows(state: State, windows: dict[str, list[float]]) -> dict[str, list[float]]:
+    """The readings that are news. An idle session's status line repeats what its last request was told."""
+    seen = {name: [float(used), float(resets)] for name, (used, resets) in windows.items()}
+    return {name: now for name, now in seen.items() if now[::-1] > state.windows.get(name, [])[::-1]}
 
 
 def total_spent(state: State) -> float:

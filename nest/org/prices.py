@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
 
 PRICES: dict[str, Sequence[float]] = {
     "claude-haiku-5-5": (0.10, 0.50, 0.125, 0.20, 0.01),
@@ -14,19 +14,37 @@ PRICES: dict[str, Sequence[float]] = {
     "claude-haiku-4-5": (1, 5, 1.25, 2, 0.10),
     "claude-sonnet-4-6": (3, 15, 3.75, 6, 0.30),
     "claude-opus-5-5": (4, 20, 5, 8, 0.20),
+    "gpt-6-luna": (0.10, 0.50, 0.125, 0.125, 0.01),
+    "gpt-6.1-terra": (1, 5, 1.25, 1.25, 0.05),
+    "gpt-6-sol": (2, 10, 2.5, 2.5, 0.20),
+    "gpt-6.1-sol": (2, 10, 2.5, 2.5, 0.10),
+    "gpt-6.2-sol": (2, 10, 2.5, 2.5, 0.10),
+    "gpt-6-astra": (10, 50, 12.5, 12.5, 1),
+    "gpt-6.2-astra": (8, 40, 10, 10, 0.40),
+    "gpt-6.3-astra": (8, 40, 10, 10, 0.40),
 }
-LONG_PROMPTS = {"claude-haiku-5-5": (100_000, 5)}  # past this many tokens in, the price is so many times more
+# Past so many tokens in, each price of the whole request is multiplied.
+LONG_PROMPTS: dict[str, tuple[int, Sequence[float]]] = {
+    "claude-haiku-5-5": (100_000, (5, 5, 5, 5, 5)),
+    "gpt-6": (272_000, (2, 1.5, 2, 2, 2)),
+}
 
 
-def listed(model: str, overrides: Mapping[str, Sequence[float]]) -> str:
-    """The table's name for a model, whose own may have a provider's prefix or a date. "" if unknown."""
-    return max((name for name in (*overrides, *PRICES) if name in model), key=len, default="")
+def listed(model: str, table: Iterable[str]) -> str:
+    """A table's name for a model, whose own may have a provider's prefix or a date. "" if it has none."""
+    return max((name for name in table if name in model), key=len, default="")
+
+
+def _rates(model: str, tokens_in: int, overrides: Mapping[str, Sequence[float]]) -> Sequence[float]:
+    if name := listed(model, overrides):
+        return overrides[name]
+    if not (name := listed(model, PRICES)):
+        return [max(column) for column in zip(*PRICES.values(), *overrides.values())]
+    limit, factors = LONG_PROMPTS.get(listed(name, LONG_PROMPTS), (tokens_in, ()))
+    return [rate * factor for rate, factor in zip(PRICES[name], factors)] if tokens_in > limit else PRICES[name]
 
 
 def cost(model: str, tokens: Sequence[int], overrides: Mapping[str, Sequence[float]]) -> float:
     """An unknown model counts at the top price."""
-    table, name = {**PRICES, **overrides}, listed(model, overrides)
-    rates = table[name] if name else [max(column) for column in zip(*table.values())]
-    limit, factor = LONG_PROMPTS[name] if name in LONG_PROMPTS and name not in overrides else (0, 1)
-    usd = sum(rate * count for rate, count in zip(rates, tokens)) / 1e6
-    return usd * factor if sum(tokens) - tokens[1] > limit else usd
+    rates = _rates(model, sum(tokens) - tokens[1], overrides)
+    return sum(rate * count for rate, count in zip(rates, tokens)) / 1e6

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from nest.org import shell
 
 TYPE_CHECKING = False
@@ -13,7 +11,7 @@ if TYPE_CHECKING:
 # By subcommand, so that this never covers NestJS's `nest`. The others, such as `exec`, get the usual prompt.
 PRE_APPROVED = (
     "init join hire adopt retire close status inbox log msg heartbeat escalate report nudge inspect reassign halt "
-    "resume route ledger grant approve deny claim release rule task plan note standup config help"
+    "resume route ledger grant approve deny replan claim release rule task plan note standup config help --help"
 ).split()
 
 
@@ -26,7 +24,8 @@ def command_of(arguments: list[str]) -> list[str]:
 
 def _split(rule: str) -> tuple[str, str]:
     tool, _, pattern = rule.partition("(")
-    return tool, re.sub(r":\*$", " *", pattern[:-1])
+    pattern = pattern[:-1]
+    return tool, pattern[:-2] + " *" if pattern.endswith(":*") else pattern
 
 
 def _matches(pattern: str, text: str) -> bool:
@@ -40,13 +39,20 @@ def _matches(pattern: str, text: str) -> bool:
     return at >= 0 and text[at:].endswith(pieces[-1])
 
 
+def rule_for(tool: str, subject: str) -> str:
+    """The rule that names exactly this call."""
+    return f"{tool}({subject})" if subject else tool
+
+
 def allows(rules: Iterable[str], tool: str, subject: str, is_shell: bool) -> bool:
-    """Whether a rule covers a call. A wildcard never covers a compound command, or a path that climbs."""
-    plain = bool(shell.words(subject)) if is_shell else ".." not in subject
-    return any(
-        name == tool and (pattern in ("", subject) or (plain and _matches(pattern, subject)))
-        for name, pattern in map(_split, rules)
-    )
+    """Whether a rule covers a call. A wildcard never covers a compound command, nor leads out of the checkout."""
+    patterns = [pattern for name, pattern in map(_split, rules) if name == tool]
+    if "" in patterns or subject in patterns:
+        return True
+    if is_shell:
+        return bool(shell.words(subject, tool)) and any(_matches(pattern, subject) for pattern in patterns)
+    alike = [pattern for pattern in patterns if pattern.startswith("//") == subject.startswith("//")]
+    return any(_matches(pattern.removeprefix("./"), subject.removeprefix("./")) for pattern in alike)
 
 
 def within(rule: str, rules: Iterable[str]) -> bool:

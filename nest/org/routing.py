@@ -29,7 +29,7 @@ def choose(charter: Charter, permission: str, signals: dict[str, str]) -> tuple[
     """The model for these signals, and why."""
     models = roster(charter)
     stated = {"ambiguity": "medium", "scope": "module", **{k: v for k, v in signals.items() if v}}
-    signal, value = max(stated.items(), key=lambda item: LEVELS[item[1]])
+    signal, value = max(stated.items(), key=lambda item: (LEVELS[item[1]], bool(signals.get(item[0]))))
     first = (LEVELS[value] * (len(models) - 1) + 1) // 2
     usable = [model for model in models[first:] if can_run(model, permission)] or roster(charter, permission)[-1:]
     if not usable:
@@ -41,6 +41,6 @@ def choose(charter: Charter, permission: str, signals: dict[str, str]) -> tuple[
 
 def tier_up(charter: Charter, permission: str, model: str) -> str:
     """The next model above this one, or "" at the ceiling."""
-    models = roster(charter, permission)
-    at = [index for index, name in enumerate(models) if name in model]
-    return models[at[-1] + 1] if at and at[-1] + 1 < len(models) else ""
+    models: list[str] = charter["models.roster"]
+    own = max((name for name in models if name in model), key=len, default=models[-1])
+    return next((name for name in models[models.index(own) + 1 :] if name in roster(charter, permission)), "")

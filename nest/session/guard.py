@@ -64,7 +64,7 @@ def _locked(org: Org, member: Member, call: Call) -> str:
         from nest.org import rights, shell
 
         allowed = not unapproved and rights.allows(callers.rules_of(org, member.name), call.tool, call.command, True)
-        if allowed or shell.only_looks(call.command):
+        if allowed or shell.only_looks(call.command, call.tool):
             return ""
     if unapproved:
         return "change nothing until your plan is approved. Only look, then end your turn with the plan."

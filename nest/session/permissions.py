@@ -7,7 +7,7 @@ import os
 import time
 from typing import Any
 
-from nest.actions import approvals, callers, signals
+from nest.actions import approvals, signals
 from nest.harness import Call, Reply
 from nest.org import mail, rights
 from nest.org.state import Member, event
@@ -15,40 +15,46 @@ from nest.session.tools import fingerprint
 from nest.store import files, processes
 from nest.store.org import Org
 
+HARMLESS = {"command", "timeout", "run_in_background"}  # of a shell call's arguments, those that add no right
 
-def _exactly(call: Call) -> dict[str, Any]:
+
+def _exactly(member: Member, call: Call) -> dict[str, Any]:
     """The call as it is shown and approved. Only its description, which changes nothing, is left out."""
-    arguments = {key: value for key, value in call.arguments.items() if (key, call.kind) != ("description", "shell")}
-    subject = call.command or "".join(f"/{path}" for path in call.paths[:1])
-    if "url" in arguments and not subject:
+    shell = call.kind == "shell"
+    arguments = {key: value for key, value in call.arguments.items() if not (shell and key == "description")}
+    return {
+        "tool": "Edit" if call.kind == "edit" else call.tool,  # as rules name it
+        "subject": call.command if shell else _subject(member, call),
+        "shell": shell,
+        "plain": set(arguments) <= HARMLESS if shell else len(call.paths) <= 1,
+        "arguments": arguments,
+    }
+
+
+def _subject(member: Member, call: Call) -> str:
+    """What stands in a rule's brackets: ./path in the member's checkout, //path elsewhere, or a domain."""
+    if call.tool == "WebFetch":
         from urllib.parse import urlsplit
 
-        subject = f"domain:{urlsplit(str(arguments['url'])).hostname}"
-    tool = "Edit" if call.kind == "edit" else call.tool  # as rules name it
-    return {"tool": tool, "subject": subject, "shell": call.kind == "shell", "arguments": arguments}
+        return f"domain:{urlsplit(str(call.arguments.get('url'))).hostname}"
+    path = "".join(call.paths[:1]) or str(call.arguments.get("path", ""))
+    if not path:
+        return call.command
+    path, checkout = os.path.realpath(os.path.join(call.cwd, path)), os.path.join(os.path.realpath(member.cwd), "")
+    return f"./{path.removeprefix(checkout)}" if path.startswith(checkout) else f"/{path}"
 
 
 def _ask(org: Org, member: Member, call: Call) -> int:
-    exact, print_ = _exactly(call), fingerprint(call.tool, call.arguments)
+    """The id of the request for this call, which is made unless it is already open."""
+    exact = _exactly(member, call)
     with org:
         for request in org.state.requests.values():
             if request.member == member.name and org.read(*approvals.call_file(request.id)) == exact:
                 return request.id
-        plain = set(exact["arguments"]) <= {"command", "timeout"} and call.command
-        what = call.command if plain else json.dumps(exact["arguments"], ensure_ascii=False)
-        text = f"{member.name} wants to run {call.tool}: {what}"
-        key = org.append(
-            event(
-                "sent",
-                member.name,
-                to=member.supervisor,
-                kind="approval",
-                topic="permission",
-                text=text,
-                wake=True,
-                call=print_,
-            )
-        )
+        what = call.command if exact["shell"] and exact["plain"] else json.dumps(exact["arguments"], ensure_ascii=False)
+        text, mark = f"{member.name} wants to run {call.tool}: {what}", fingerprint(call.tool, call.arguments)
+        sent = event("sent", member.name, to=member.supervisor, kind="approval", topic="permission", text=text)
+        key = org.append({**sent, "wake": True, "call": mark})
         org.write(exact, *approvals.call_file(key))
         return key
 
@@ -57,10 +63,10 @@ def request(org: Org, member: Member, call: Call) -> Reply | None:
     """Hold the call until it is answered or `permissions.timeout` passes."""
     if member.attended:
         return None
-    exact = _exactly(call)
-    # A session read its rules when it started, and the human may have added one since.
-    plain = set(exact["arguments"]) <= {"command", "timeout", "run_in_background"} or not exact["shell"]
-    if plain and rights.allows(callers.rules_of(org, member.name), exact["tool"], exact["subject"], exact["shell"]):
+    # A session read its rules at its start, and `approve --always` may have added this one since. A wider rule
+    # does not count here: the harness asks in spite of those, for a protected path or the user's own `ask` rule.
+    exact = _exactly(member, call)
+    if exact["plain"] and rights.rule_for(exact["tool"], exact["subject"]) in org.charter["permissions.allow"]:
         return Reply(decision="allow")
     with org:
         key = _ask(org, member, call)
@@ -96,6 +102,11 @@ def use_late_approval(org: Org, member: Member, call: Call) -> bool:
     folder = org.path("members", member.name, "answers")
     for name in os.listdir(folder):
         answer = org.read(folder, name)
-        if answer and answer["ok"] and answer["call"] == _exactly(call) and files.remove(os.path.join(folder, name)):
+        if (
+            answer
+            and answer["ok"]
+            and answer["call"] == _exactly(member, call)
+            and files.remove(os.path.join(folder, name))
+        ):
             return True
     return False

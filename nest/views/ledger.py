@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
-from nest.org import budget, chart, prices
+from nest.org import budget, chart, health, prices
 from nest.org.state import Member
 from nest.store.org import Org
 from nest.views.text import usd
@@ -17,7 +18,7 @@ def _row(org: Org, member: Member, depth: int) -> dict[str, Any]:
         "name": member.name,
         "depth": depth,
         "retired": retired,
-        "budget_usd": budget.budget(state, org.charter, member),
+        "budget_usd": round(budget.budget(state, org.charter, member), 6),
         "spent_usd": round(member.spent, 6),
         "typed_usd": round(member.exempt, 6),
         "subtree_usd": round(sum(each.spent + each.departed for each in (member, *below)), 6),
@@ -26,25 +27,34 @@ def _row(org: Org, member: Member, depth: int) -> dict[str, Any]:
     }
 
 
-def as_data(org: Org) -> dict[str, Any]:
-    state = org.state
-    models: dict[str, dict[str, Any]] = {}
-    members = [*chart.tree(state), *((member, 0) for member in state.retired.values())]
-    for member, _ in members:
+def _by_model(org: Org, members: list[Member]) -> list[dict[str, Any]]:
+    rows: dict[str, dict[str, Any]] = {}
+    for member in members:
         for model, (dollars, tokens) in member.models.items():
-            known = bool(prices.listed(model, org.charter["models.prices"]))
-            row = models.setdefault(model, {"model": model, "spent_usd": 0.0, "tokens": 0, "known": known})
+            known = bool(prices.listed(model, [*prices.PRICES, *org.charter["models.prices"]]))
+            row = rows.setdefault(model, {"model": model, "spent_usd": 0.0, "tokens": 0, "known": known})
             row.update(spent_usd=round(row["spent_usd"] + dollars, 6), tokens=row["tokens"] + tokens)
+    return list(rows.values())
+
+
+def as_data(org: Org) -> dict[str, Any]:
+    state, now = org.state, time.time()
+    tree = [*chart.tree(state), *((member, 0) for member in state.retired.values())]
+    members = [member for member, _ in tree]
     total, spent = org.charter["budget.total_usd"], budget.total_spent(state)
-    typed = sum(member.exempt for member, _ in members)
+    typed = sum(member.exempt for member in members)
     return {
         "budget_usd": total,
         "spent_usd": round(spent, 6),
         "typed_usd": round(typed, 6),
         "left_usd": round(total - spent + typed, 6),
         "api_equivalent": bool(state.windows),
-        "members": [_row(org, member, depth) for member, depth in members],
-        "models": list(models.values()),
+        "windows": {
+            name: {"used_pct": used, "resets_at": at} for name, (used, at) in state.windows.items() if at > now
+        },
+        "members": [_row(org, member, depth) for member, depth in tree],
+        "models": _by_model(org, members),
+        "unlisted_usd": abs(round(spent - sum(dollars for m in members for dollars, _ in m.models.values()), 6)),
     }
 
 
@@ -53,13 +63,23 @@ def as_text(data: dict[str, Any]) -> str:
     lines = [f"{usd(data['spent_usd'])} spent, {usd(data['left_usd'])} left of {usd(data['budget_usd'])}{unit}"]
     if data["typed_usd"]:
         lines.append(f"{usd(data['typed_usd'])} of that was in turns that a person typed, which no budget counts")
-    lines.append(f"\n{'member':28}{'budget':>10}{'spent':>10}{'subtree':>10}{'left':>10}{'tokens':>12}")
+    for name, window in data["windows"].items():
+        wait = health.span(window["resets_at"] - time.time())
+        lines.append(f"The {name.replace('_', '-')} window is {window['used_pct']:.0f}% used, and resets in {wait}")
+    columns = ("budget", "spent", "subtree", "left")
+    members = [["member", *columns, "tokens"]]
     for row in data["members"]:
         name = "  " * row["depth"] + row["name"] + " (retired)" * row["retired"]
-        amounts = "".join(f"{usd(row[f'{key}_usd']):>10}" for key in ("budget", "spent", "subtree", "left"))
-        lines.append(f"{name:28}{amounts}{row['tokens']:>12,}")
-    lines += ["\nmodel"] if data["models"] else []
-    for row in data["models"]:
-        flagged = "" if row["known"] else "\n  unknown, so counted at the top price; set models.prices"
-        lines.append(f"{row['model']:38}{usd(row['spent_usd']):>10}{row['tokens']:>32,}{flagged}")
-    return "\n".join(lines)
+        members.append([name, *(usd(row[f"{column}_usd"]) for column in columns), f"{row['tokens']:,}"])
+    models = [["model", "spent", "tokens"]]
+    models += [[row["model"], usd(row["spent_usd"]), f"{row['tokens']:,}"] for row in data["models"]]
+    models += [["in no transcript, as compaction", usd(data["unlisted_usd"]), ""]] if data["unlisted_usd"] else []
+    unknown = ", ".join(row["model"] for row in data["models"] if not row["known"])
+    flagged = [f"\nUnknown, so counted at the top price: {unknown}. Set models.prices."] if unknown else []
+    return "\n".join([*lines, *_table(members), *_table(models), *flagged])
+
+
+def _table(rows: list[list[str]]) -> list[str]:
+    width = max(len(row[0]) for row in rows)
+    lines = [(name.ljust(width) + "".join(f" {cell:>10}" for cell in cells)).rstrip() for name, *cells in rows]
+    return ["", *lines] if len(rows) > 1 else []
