@@ -9,7 +9,7 @@ import tempfile
 import time
 from typing import Any
 
-from nest.actions import faults, hiring, signals
+from nest.actions import faults, hiring, landing, signals
 from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.org import budget, replay
@@ -141,3 +141,4 @@ def close(org: Org, caller: Caller, force: bool) -> None:
         for member in reversed(list(org.state.members.values())):
             hiring.dismiss(org, member, caller.name)
         signals.commit(org, event("closed", caller.name))
+    landing.tidy(org)

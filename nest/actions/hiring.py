@@ -135,7 +135,9 @@ def _isolated(org: Org, terms: Terms, has_commit: bool) -> bool:
     isolation = "always" if org.charter["sandbox"] else org.charter["isolation"]
     if isolation == "always" and not has_commit:
         raise Refused("a worktree needs a commit to start from; make one first")
-    return has_commit and (isolation == "always" or (isolation == "auto" and not terms.read_only))
+    # The shared checkout may lack the code of a task's blockers.
+    shares = terms.read_only and not (terms.task and org.state.tasks[terms.task].after)
+    return has_commit and (isolation == "always" or (isolation == "auto" and not shares))
 
 
 def check_harness(org: Org, terms: Terms, permission: str, allow: list[str]) -> None:

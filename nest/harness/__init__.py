@@ -67,7 +67,7 @@ class Call(Record):
     unbriefed = False  # the session became a member after its start
     batch = False  # the process ends with the turn, so no hook may wait in it
     reason = ""  # of a start or an end: startup, resume, compact, clear, fork or other
-    origin = ""  # of a prompt: person, nest, waiter, bell or harness
+    origin = ""  # of a prompt: person, nest, wake or harness
     text = ""  # the prompt, the turn's last message, the error, or the question asked
     fault = ""  # limited, account, context or error
     background = False  # tasks are still running

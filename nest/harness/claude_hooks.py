@@ -42,9 +42,9 @@ def read_call(event: str, payload: dict[str, Any]) -> Call:
 
 def _origin(prompt: str) -> str:
     if prompt.startswith("<task-notification>"):
-        return next((path for path in ("waiter", "bell") if f"{WAKE} ({path})" in prompt[:400]), "harness")
+        return "wake" if WAKE in prompt[:400] else "harness"
     if f"{WAKE} (inbox)" in prompt[:400]:
-        return "bell"
+        return "wake"
     return "nest" if prompt.startswith(OURS) else "person"
 
 

@@ -69,6 +69,7 @@ class Member(Record):
     seen = 0.0
     action = ""
     until = 0.0  # when the tool call in flight times out
+    began = 0.0  # when the batch of tool calls in flight did
     calls: Sequence[int] = ()  # fingerprints of its latest calls and their results
     first = ""  # what it said before a Stop hook made it go on
     reminded = False

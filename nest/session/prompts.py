@@ -14,13 +14,9 @@ from nest.store.org import Org
 def prompt(org: Org, member: Member, call: Call) -> Reply | None:
     spending.settle(org, member)
     files.remove(org.path("members", member.name, "consent.json"))
-    woken = call.origin in ("waiter", "bell")
+    woken = call.origin == "wake"
     if woken and not mail.waking(org.state, member.name):
-        if member.phase == "busy":
-            return None
-        # A cancelled wake has no Stop to start the next waiter, and a person's session may have no bell.
-        if call.origin == "bell" or not member.attended:
-            return Reply(halt=delivery.for_person(org, member) or "nest: no new mail")
+        return None if member.phase == "busy" else Reply(halt=delivery.for_person(org, member) or "nest: no new mail")
     # The harness's own prompts, such as a subagent's result, continue what the last turn was.
     typed = call.origin == "person" or (call.origin == "harness" and member.typed)
     if not typed and not (member.typed and member.phase == "busy"):

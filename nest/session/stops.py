@@ -55,7 +55,7 @@ def _report(org: Org, member: Member, text: str, waiting: bool) -> Event:
     if member.plan == "needed" and not waiting:
         return {**report, "kind": "approval", "topic": "plan", "text": f"My plan:\n{text}", "wake": True}
     task = state.tasks.get(member.task)
-    asked = any(r.member == member.name and r.topic != "dispute" for r in state.requests.values())
+    asked = any(r.member == member.name for r in state.requests.values())
     handled = member.name == REFINERY or (
         task and (task.state == "done" or (task.planned and task.state != "in_progress"))
     )

@@ -38,7 +38,10 @@ def _rung(org: Org, member: Member) -> int:
 
 
 def _wait(org: Org, member: Member, call: Call) -> bool:
-    """Every Stop starts a waiter, so the first holds a lock and the others leave. It outlives /clear."""
+    """Every Stop starts a waiter, and so does every prompt, since a cancelled or interrupted turn has no Stop.
+
+    The first holds a lock and the others leave. It outlives /clear.
+    """
     os.makedirs(org.path("members", member.name), exist_ok=True)
     if files.lock(org.path("members", member.name, f"waiter-{call.pid}.lock"), patience=0.1) is None:
         return False

@@ -68,6 +68,8 @@ def _handover(org: Org, member: Member) -> str:
     changed = git.changed_since(member.cwd, member.base) if member.branch else []
     lines = [f"You take over from an earlier session: {member.handover}"]
     lines += [f"Its last report: {org.text(member.report)[:1500]}"] if member.report else []
+    team = [m for m in chart.team(org.state, member.name) if m.report]
+    lines += [f"{m.name} last reported (`nest inspect {m.name}`): {m.summary}" for m in team]
     lines += [f"Files changed so far: {', '.join(changed[:40])}"] if changed else []
     lines += [f"Its work is kept on {member.saved}."] if member.saved else []
     lines += [f"Its last steps (`nest inspect {member.name}` has more):", history.excerpt(member)]

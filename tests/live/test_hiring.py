@@ -31,7 +31,7 @@ def test_the_leaked_environment_makes_no_session_someone_else(home):
     settings = f'{{"env": {{"NEST_TICKET": "{ticket}"}}, "permissions": {{"allow": ["Bash(nest inbox)"]}}}}'
     home.claude("--bg", "--permission-mode", "manual", "--settings", settings, "--", "Unrelated work")
 
-    assert "You are" not in home.sent(None, "no member of the org").text.partition("Unrelated work")[2]
+    assert "hook additional context" not in home.sent(None, "no member of the org").text
     assert inbox(home) == [("ann", "This is ann."), ("bob", "This is bob.")]
     assert "bob heartbeat I am bob" in home.nest("log").stdout
 

@@ -180,12 +180,9 @@ def test_with_no_org_the_hooks_show_nothing_and_leave_nothing(home):
     terminal.type("Look around")
     terminal.wait_for("Finished.")
 
-    assert not any(
-        "hook" in request.text.partition("Look around")[2].partition("skills")[0] for request in home.api.of(None)
-    )
-    assert not any("nest org" in request.text.replace("of a nest org", "") for request in home.api.of(None))
+    assert ["hook additional context" in request.text for request in home.api.of(None)] == [False, False]
     assert set(home.repo.rglob("*")) == before
-    assert not any("wait.py" in line for line in home.processes().values())
+    home.until(lambda: not any("wait.py" in line for line in home.processes().values()), "no hook to be left")
 
 
 def test_the_plugin_and_its_marketplace_pass_strict_validation(home):

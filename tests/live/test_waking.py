@@ -121,3 +121,28 @@ def test_a_manager_that_only_waits_wakes_nobody_and_makes_no_call(home):
     at_rest(home)
     assert [len(home.api.of(name)) for name in ("top", "lead", "digger")] == [3, 3, 1]
     assert inbox(home) == [("top", "Waiting for lead."), ("top", "All done.")]
+
+
+def test_a_session_with_no_bell_is_woken_after_a_cancelled_wake(home):
+    terminal = home.interactive()
+    home.install_plugin()
+    terminal.type("/reload-plugins")
+    terminal.wait_for("Reloaded")
+    terminal.ready().type("/nest:join api")
+    reported(home, "api", "ok")
+    terminal.ready().type("/help")  # an open dialog holds the wake back
+    terminal.wait_for("Esc to")
+
+    def waiters():
+        return [line for line in home.processes().values() if "wait.py" in line]
+
+    home.until(waiters, "a waiter")
+    home.nest("msg", "api", "Read elsewhere.")
+    home.until(lambda: not waiters(), "the waiter to fire")
+    home.nest("inbox", env={"CLAUDE_CODE_SESSION_ID": member(home, "api")["session"]})
+    terminal.press("esc")
+    terminal.wait_for("no new mail")
+
+    home.nest("msg", "api", "Still there?")
+
+    assert home.sent("api", "Still there?") is home.api.of("api")[1]

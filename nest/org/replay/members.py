@@ -172,11 +172,9 @@ def retired(s: State, m: Member, e: Event) -> None:
         mail.holder = m.supervisor
         if mail.shown or (mail.sender == "nest" and mail.kind != "alert"):
             del s.mail[mail.id]
-    for request in list(s.requests.values()):
+    for request in s.requests.values():
         if request.holder == m.name:
             request.holder = m.supervisor
-        if request.rival == m.name:
-            del s.requests[request.id]
     if s.planner == m.name:
         s.planner = m.supervisor
     for field in ("claims", "calls", "talk", "known", "warned", "first", "action"):
