@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
+import subprocess
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from nest.actions import signals, spending
 from nest.org import duties, mail
@@ -147,15 +149,30 @@ def main(folder: str) -> None:
         del os.environ[name]
     org = Org(folder)
     while (fd := files.lock(org.path(signals.STEWARD_LOCK), patience=0.1)) is not None:
-        org.write(os.getpid(), "steward.pid")
-        _notice_reboot(org)
-        steward = Steward(org)
-        steward.serve()
+        with _understudy(folder):
+            org.write(os.getpid(), "steward.pid")
+            _notice_reboot(org)
+            steward = Steward(org)
+            steward.serve()
         os.close(fd)
         # Whoever added work while this one was leaving saw the lock held, and started no other.
         alive, now = steward.look()
         if not duties.in_flight(org.state, org.charter, alive, now):
             return
+
+
+@contextlib.contextmanager
+def _understudy(folder: str) -> Iterator[None]:
+    """A shell that becomes the next steward if this one is killed. There may be no hook left to start one."""
+    if sys.platform == "win32":
+        yield
+        return
+    steward = [sys.executable, "-I", "-S", os.path.join(place.PACKAGE, "__main__.py"), "steward", folder]
+    shell = subprocess.Popen(["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", *steward], stdin=subprocess.PIPE)
+    try:
+        yield
+    finally:
+        shell.communicate(b"\n")
 
 
 def _notice_reboot(org: Org) -> None:

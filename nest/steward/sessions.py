@@ -124,6 +124,9 @@ def resume(org: Org, name: str) -> None:
     with org:
         if member.phase not in ("idle", "busy") or not mail.can_wake(org.state, org.charter, member):
             return
+        if member.transcript and not os.path.isfile(member.transcript):  # it ended before its first prompt was saved
+            signals.commit(org, event("replaced", name, text="its transcript is gone"))
+            return
         org.append(*_unseen(org, member), event("launched", name, ticket=""))
     try:
         _spawn(org, member, "", f"{harness.OURS} You have mail.")

@@ -39,10 +39,14 @@ def test_a_hire_that_claude_code_restarts_first_is_reported_and_not_doubled(home
     org.hire("ann")
     home.sent("ann")
 
-    os.kill(org.steward(), signal.SIGKILL)
+    steward = org.steward()
+    with org.org:  # so that it is not stopped with the lock in hand
+        os.kill(steward, signal.SIGSTOP)
     os.kill(org.member("ann").pid, signal.SIGKILL)
 
     org.human_gets("Finished after all.")
+    os.kill(steward, signal.SIGCONT)
+    org.rests()
     assert len(org.alerts("ann was lost")) == 1
     assert org.running("ann") == [org.member("ann").pid]
 

@@ -1,0 +1,135 @@
+"""Whatever happens, in whatever order, open work has someone on it, a wake on its way, or a named wait."""
+
+import contextlib
+import random
+import time
+
+import pytest
+
+from nest.org import chart, duties, mail, needs, tasks
+from nest.steward import loop
+from nest.store import log, processes
+
+ERRORS = {"rate_limit": "429", "unknown": "500", "billing_error": "402", "invalid_request": "prompt is too long"}
+
+
+class Play:
+    """Sessions, a human and a steward, each taking one step at a time. A command may be refused."""
+
+    def __init__(self, office, scene, seed):
+        self.office, self.scene, self.random, self.count = office, scene, random.Random(seed), 0
+
+    def nest(self, *words, by=""):
+        try:
+            self.office.nest(*words, by=by)
+        except AssertionError as refusal:
+            assert str(refusal).startswith("nest: ")
+
+    def running(self, phase):
+        members = self.office.org.state.members.values()
+        return [m.name for m in members if m.phase == phase and m.session and processes.alive(m)]
+
+    def step(self):
+        self.count += 1
+        busy, everyone = self.running("busy"), list(self.office.org.state.members)
+        (actor,) = self.random.choices((self.session, self.human, self.steward), (5 * bool(busy), 2, 4))
+        actor(self.random.choice(busy or [""]), self.random.choice(everyone or ["nobody"]))
+
+    def session(self, name, other):
+        office, said, error = self.office, f"word {self.count}", self.random.choice(list(ERRORS))
+        status = self.random.choice(["progress", "done", "blocked", "failed"])
+        self.random.choice(
+            [
+                *[lambda: office.stop(name, said)] * 4,
+                lambda: office.hook(name, "Stop", last_assistant_message=said, background_tasks=[{"type": "shell"}]),
+                lambda: office.tool(name, command="ls", result=said),
+                lambda: [office.tool(name, command="ls") for _ in range(10) if name in self.running("busy")],
+                *[lambda: self.hire(name)] * 2,
+                lambda: self.nest("report", "--status", status, "--summary", said, by=name),
+                lambda: self.nest("msg", other, said, by=name),
+                lambda: self.nest("retire", other, by=name),
+                lambda: self.scene.fail(name, error, ERRORS[error]),
+            ]
+        )()
+
+    def hire(self, by=""):
+        with self.office.patch.context() as patch:  # the steward takes its steps by itself
+            patch.setattr(self.office, "steward", lambda: None)
+            self.nest("hire", "--name", f"m{self.count}", "--task", "Work", "--budget", 0.5 if by else 3, by=by)
+
+    def human(self, _, name):
+        self.random.choice(
+            [
+                *[self.hire] * 2,
+                *[lambda: name != "nobody" and self.scene.kill(name)] * 3,
+                *[lambda: self.nest("resume")] * 2,
+                lambda: self.nest("halt"),
+                lambda: self.nest("reassign", name),
+                lambda: self.nest("retire", name, "--force"),
+                lambda: self.nest("msg", name, "Go on."),
+                lambda: setattr(self.scene, "ahead", self.scene.ahead + self.random.choice([5, 600, 3000])),
+            ]
+        )()
+
+    def steward(self, *_):
+        """One duty. A ring wakes a session at rest."""
+        for kind, subject in self.random.sample(due := self.office.due(), min(len(due), 1)):
+            if kind == "ring" and subject in self.running("idle"):
+                self.office.prompt(subject)
+            elif kind != "ring":
+                org = self.office.org
+                with org if kind in loop.QUICK else contextlib.nullcontext():
+                    {**loop.QUICK, **loop.SLOW}[kind](org, subject)
+
+    def in_flight(self):
+        org = self.office.org
+        return duties.in_flight(org.state, org.charter, processes.living(org.state), time.time())
+
+    def run_out(self):
+        """With no more faults and no human, the org must come to rest."""
+        for _ in range(500):
+            if not self.in_flight():
+                return
+            self.count += 1
+            for name in self.running("busy"):
+                self.office.stop(name, f"word {self.count}")
+            self.scene.ahead += 0 if self.office.due() else 300
+            self.steward()
+        raise AssertionError(f"the org never rests: {self.office.due()}")
+
+
+def waits_for(org, member):
+    """Who has been told that the next move in a resting member's work is theirs, judged from the log."""
+    state, events = org.state, list(log.after(org.log, org.state, 0))
+    found = needs.needs(state, org.charter, processes.living(state), time.time(), "")
+    if state.halted or state.tripped or any(text.startswith(f"{member.name} is") for text, _ in found):
+        return "human"
+    if member.waiting == "team":
+        return next(filter(None, (waits_for(org, below) for below in chart.team(state, member.name))), "")
+    if member.phase != "idle" or member.waiting or member.interrupted:
+        return ""
+    asked = [request.holder for request in state.requests.values() if request.member == member.name]
+    began = max(at for at, _, e in events if e["type"] in ("prompted", "launched") and e["member"] == member.name)
+    about = [(at, e) for at, _, e in events if at > began and member.name in (e["member"], e.get("about"))]
+    words = [(at, e) for at, e in about if e.get("kind") in ("report", "alert") and e["type"] == "sent"]
+    read = {key: e["member"] for _, _, e in events if e["type"] == "read" for key in e["ids"]}
+    told = [read.get(at) or state.mail[at].holder for at, e in words if at in read or at in state.mail]
+    talked_out = any(e["wake"] for _, e in words)  # nest ends an exchange of nothing but talk; status names the wait
+    return next(iter([*asked, *(told if talked_out else ())]), "")
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_open_work_is_never_forgotten(office, scene, seed):
+    office.init("isolation=never", "limits.max_concurrent=3", f"recovery.systemic={(3, 100)[seed % 2]}")
+    play = Play(office, scene, seed)
+    for _ in range(3):
+        for _ in range(40):
+            play.step()
+            assert play.in_flight() or not office.due(later=86_400), "the steward would leave with work to come"
+
+        play.run_out()
+
+        org = office.org
+        for member in org.state.members.values():
+            assert not mail.will_wake(org.state, org.charter, member)
+            assert not tasks.current(org.state, member) or waits_for(org, member), f"{member.name}: {vars(member)}"
