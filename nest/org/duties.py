@@ -42,7 +42,7 @@ def _for_member(state: State, charter: Charter, member: Member, alive: set[str],
     if mail.wake_due(state, charter, member, now):
         if member.attended:
             return "ring" if member.name in alive else ""
-        deaf = now - max(member.seen, mail.waking(state, member.name)[0].since) > DEAF
+        deaf = now - max(member.seen, *(letter.since for letter in mail.waking(state, member.name))) > DEAF
         restart = member.phase == "idle" and (member.mode == "batch" or member.name not in alive or deaf)
         return "resume" if restart else "ring"
     return _for_idle(state, charter, member, now) if member.phase == "idle" else ""

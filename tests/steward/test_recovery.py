@@ -27,7 +27,7 @@ def needs(office):
 def test_crashes_get_the_same_session_twice_a_fresh_one_twice_and_then_the_human(office, scene, team):
     for _ in range(5):
         scene.kill("ann")
-        scene.wait()
+        scene.wait(seconds=5)
 
     assert [bool(launch.session) for launch in office.launches[2:]] == [True, True, False, False]
     assert len([text for text in scene.mail("boss") if "ann is lost" in text]) == 1
