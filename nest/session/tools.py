@@ -60,7 +60,7 @@ def _halt(org: Org, member: Member, call: Call, why: str) -> Reply:
 
 
 def after(org: Org, member: Member, call: Call) -> Reply:
-    began, returned = member.seen, event("returned", member.name)
+    began, returned = member.began or member.seen, event("returned", member.name)
     if call.subagent:
         returned["subagent"] = True
     elif not member.typed:

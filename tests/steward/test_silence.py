@@ -12,7 +12,9 @@ def ann(office, scene):
 
 
 def start_call(office, minutes, **more):
-    office.hook("ann", "PreToolUse", tool_name="Bash", tool_input={"command": "make", "timeout": minutes * 60e3}, **more)
+    office.hook(
+        "ann", "PreToolUse", tool_name="Bash", tool_input={"command": "make", "timeout": minutes * 60e3}, **more
+    )
 
 
 def test_silence_is_quiet_at_10_minutes_stalled_at_20_and_lost_at_45(office, scene, ann):

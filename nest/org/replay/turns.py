@@ -18,7 +18,7 @@ def prompted(s: State, m: Member, e: Event) -> None:
     if m.phase == "retired":
         return
     m.typed, m.permission = e["typed"], e["permission"] or m.permission
-    m.phase, m.seen, m.until, m.action, m.gone = "busy", e["t"], 0.0, "", False
+    m.phase, m.seen, m.until, m.began, m.action, m.gone = "busy", e["t"], 0.0, 0.0, "", False
     m.first, m.reminded, m.said, m.waiting, m.fault, m.stuck = "", False, 0, "", "", False
     m.transcript = e.get("transcript") or m.transcript
     m.unlisted = max(m.unlisted, m.official - m.before - m.metered)  # between turns both counts are whole
@@ -31,7 +31,7 @@ def called(s: State, m: Member, e: Event) -> None:
     if m.nudges:
         _drop_nudges(s, m)
     m.seen, m.action, m.retries = e["t"], e["action"], 0
-    m.until = max(m.until, e["t"] + e["timeout"])
+    m.until, m.began = max(m.until, e["t"] + e["timeout"]), m.began or e["t"]
     m.permission = e["permission"] or m.permission
     if e.get("worked"):
         m.talk = {}
@@ -47,7 +47,7 @@ def _drop_nudges(s: State, m: Member) -> None:
 
 
 def returned(s: State, m: Member, e: Event) -> None:
-    m.seen, m.action = e["t"], ""
+    m.seen, m.action, m.began = e["t"], "", 0.0
     if not e.get("subagent"):  # its parent may be in a long call meanwhile
         m.until = 0.0
     if "call" in e:  # a call that is not among the last few ends every cycle
