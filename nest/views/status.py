@@ -48,7 +48,7 @@ def as_data(org: Org, retired: bool = True) -> Json:
     state, now, alive = org.state, time.time(), processes.living(org.state)
     members = [*chart.tree(state), *((member, 0) for member in (state.retired.values() if retired else ()))]
     landed = [task for task in state.tasks.values() if task.state == "finalized"]
-    latest = sorted(landed, key=lambda task: (vars(task).get("ended", 0), task.id))[: -LATEST - 1 : -1]
+    latest = sorted(landed, key=lambda task: (task.ended, task.id))[: -LATEST - 1 : -1]
     spent = budget.total_spent(state)
     return {
         "org": org.name,
@@ -61,7 +61,7 @@ def as_data(org: Org, retired: bool = True) -> Json:
         "tasks": sum(task.state != "canceled" for task in state.tasks.values()),
         "landed": len(landed),
         "latest": [
-            {"id": task.id, "title": task.title, "age": max(now - vars(task).get("ended", 0), 0)} for task in latest
+            {"id": task.id, "title": task.title, "age": max(now - task.ended, 0)} for task in latest
         ],
         "spent_usd": round(spent, 6),
         "budget_usd": org.charter["budget.total_usd"],

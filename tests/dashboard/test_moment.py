@@ -45,9 +45,9 @@ def test_every_position_replays_as_the_log_does_even_past_damage(repository, mon
         index.extend()
     for position in range(1, len(lines) + 2):
         log.fold(str(script.log), expected, until=expected.offset)
-        found = index.state_at(position)[0].dump()
-        for key in ["position", "members", "retired", "tasks", "requests", "mail"]:
-            assert found[key] == expected.dump()[key], (position, key)
+        found = index.state_at(position)[0]
+        assert found.position == expected.position
+        assert found.dump().splitlines()[1:] == expected.dump().splitlines()[1:], position
 
 
 def test_a_replay_shows_nothing_from_later_on(org, served):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import pickle
 import time
 import zlib
 from array import array
@@ -82,7 +81,7 @@ class History:
 
     def state_at(self, goal: int) -> tuple[State, Event]:
         """The state after an indexed position, and the event there."""
-        state: State = pickle.loads(zlib.decompress(self.checkpoints[(goal - 1) // CHECKPOINT_EVERY]))
+        state = State.load(zlib.decompress(self.checkpoints[(goal - 1) // CHECKPOINT_EVERY]))
         last: Event = {}
         for row in takewhile(lambda row: row[0] <= goal, self._events(state)):
             state.position, state.offset, last = row
@@ -100,7 +99,7 @@ class History:
         while len(self.times) <= position:
             self.times.append(self.times[-1])
         while len(self.checkpoints) * CHECKPOINT_EVERY <= position:
-            self.checkpoints.append(zlib.compress(pickle.dumps(self.state), 1))
+            self.checkpoints.append(zlib.compress(self.state.dump(), 1))
 
     def _note(self, position: int, offset: int, event: Event) -> None:
         state, kind, name = self.state, event["type"], event.get("member", "")

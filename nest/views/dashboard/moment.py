@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import shlex
 import time
 from bisect import bisect_right
 from collections import Counter
 from typing import Any
 
-from nest.org import budget, chart, health, needs, tasks
+from nest.org import budget, chart, health, tasks
 from nest.org.state import Member, State, Task
-from nest.store import log, place, processes
+from nest.store import log, processes
+from nest.views import status
 from nest.views.dashboard import transcript
 from nest.views.dashboard.history import History, identity
-from nest.workspace import trees
 
 Json = dict[str, Any]
 
@@ -78,13 +77,8 @@ class Moment:
         }
 
     def _needs(self) -> Json:
-        found = needs.needs(self.state, self.org.charter, self.alive, self.now, trees.integration(self.org.name))
-        flag = f" --org {shlex.quote(self.org.name)}" if len(place.orgs(self.org.common)) > 1 else ""
-        items = [
-            {"text": text, "command": command + flag if command.startswith("nest ") else command}
-            for text, command in found[:MOST_NEEDS]
-        ]
-        return {"count": len(found), "items": items}
+        found = status.needs_of(self.org, self.state, self.alive, self.now)
+        return {"count": len(found), "items": found[:MOST_NEEDS]}
 
     def _landed(self) -> Json:
         finalized = [task for task in self.state.tasks.values() if task.state == "finalized"]
@@ -104,6 +98,7 @@ class Moment:
             "budget": self.org.charter["budget.total_usd"],
             "hour": max(spent - self.history.spend.peaks([hour_ago, hour_ago])[0], 0),
             "projected": tasks.projected_cost(self.state, spent),
+            "equivalent": bool(self.state.windows),
             "curve": [round(usd, 4) for usd in self.history.spend.peaks(self.edges)],
         }
 

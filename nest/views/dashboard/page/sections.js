@@ -45,9 +45,9 @@ export function landed(data) {
 }
 
 export function spend(data) {
-  const { total, budget, hour, projected } = data.spend;
+  const { total, budget, hour, projected, equivalent } = data.spend;
   return [
-    title("Spent", indexed(data) && `${dollars(hour)} in the last hour`),
+    title(equivalent ? "Spent, API-equivalent" : "Spent", indexed(data) && `${dollars(hour)} in the last hour`),
     figure(dollars(total), `of ${dollars(budget)}${projected ? `, heading for ${dollars(projected)}` : ""}`),
     h("div.progress", h("i.busy", { style: `width: ${Math.min((100 * total) / budget, 100)}%` })),
     spendChart(data.spend, data.time),
