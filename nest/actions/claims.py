@@ -16,17 +16,24 @@ if TYPE_CHECKING:
     from nest.org.state import Event, Member
     from nest.store.org import Org
 
+MOST_STATS = 300  # past this many files, asking git is quicker
+
 
 def locate(org: Org, cwd: str, path: str) -> tuple[str, str]:
     """A path, however it is spelled, as its checkout and its place in that. ("", "") outside the repository."""
     whole = os.path.realpath(os.path.join(cwd, os.path.expanduser(path)))
     top, common = place.checkout(whole)
     relative = os.path.relpath(whole, top).replace(os.sep, "/") if common == org.common else ""
-    if not relative.isascii():
+    return (top, _canonical(top, relative)) if relative else ("", "")
+
+
+def _canonical(top: str, path: str) -> str:
+    if not path.isascii():
         import unicodedata
 
-        relative = unicodedata.normalize("NFC", relative)
-    return (top, relative) if relative else ("", "")
+        path = unicodedata.normalize("NFC", path)
+    ignores_case = os.path.exists(os.path.join(top, ".GIT"))
+    return path.lower() if ignores_case else path
 
 
 def _patterns(org: Org, cwd: str, spelled: list[str]) -> list[str]:
@@ -39,9 +46,13 @@ def _patterns(org: Org, cwd: str, spelled: list[str]) -> list[str]:
     return found
 
 
+def _ruled_for(member: Member, path: str) -> bool:
+    return any(kind == "ruling" and (held == path or globs.covers(held, path)) for held, _, kind in member.claims)
+
+
 def holders(org: Org, member: Member, top: str, path: str) -> list[tuple[Member, bool]]:
     """Who else claims a file, and whether that denies it: an explicit claim does, and any in the same checkout."""
-    if member.name == REFINERY or any(c[2] == "ruling" and globs.covers(c[0], path) for c in member.claims):
+    if member.name == REFINERY or _ruled_for(member, path):
         return []
     found = []
     for other in org.state.members.values():
@@ -59,7 +70,7 @@ def claim(org: Org, caller: Caller, cwd: str, spelled: list[str]) -> list[str]:
             release_committed(org, other)
             for held, where, kind in other.claims:
                 clash = next((pattern for pattern in patterns if globs.overlap(held, pattern)), "")
-                if clash and (kind != "edit" or where == top):
+                if clash and (kind != "edit" or where == top) and not _ruled_for(member, clash):
                     raise Refused(_dispute(org, member, other, clash, held))
         signals.commit(org, event("claimed", member.name, patterns=patterns, cwd=top, kind="explicit"))
     return patterns
@@ -70,16 +81,8 @@ def release(org: Org, caller: Caller, cwd: str, spelled: list[str]) -> list[str]
     held = [c[0] for c in member.claims if not wanted or any(c[0] == w or globs.covers(w, c[0]) for w in wanted)]
     if wanted and not held:
         raise Refused(f"you hold no such claim; yours are: {', '.join(c[0] for c in member.claims) or 'none'}")
-    _release(org, member, held)
+    signals.commit(org, event("released", member.name, patterns=held))
     return held
-
-
-def _release(org: Org, member: Member, patterns: list[str]) -> None:
-    disputes = [request for request in org.state.requests.values() if request.rival == member.name]
-    org.append(event("released", member.name, patterns=patterns))
-    ended = [request for request in disputes if request.id not in org.state.requests]
-    if ended:
-        signals.commit(org, *(mail.notice(r.member, f"{member.name} has released {r.path}.") for r in ended))
 
 
 def release_committed(org: Org, member: Member) -> None:
@@ -89,13 +92,13 @@ def release_committed(org: Org, member: Member) -> None:
         from nest.workspace import git
 
         dirty = {
-            top: {globs.escape(path) for path in git.uncommitted(top)}
+            top: {globs.escape(_canonical(top, path)) for path in git.uncommitted(top)}
             for top in {c[1] for c in edits}
             if os.path.isdir(top)
         }
         committed = [pattern for pattern, top, _ in edits if pattern not in dirty.get(top, ())]
         if committed:
-            _release(org, member, committed)
+            signals.commit(org, event("released", member.name, patterns=committed))
 
 
 def _dispute(org: Org, member: Member, holder: Member, wanted: str, held: str) -> str:
@@ -136,14 +139,14 @@ def _overlap(name: str, path: str) -> str:
 def after_shell(org: Org, member: Member, since: float) -> list[Event]:
     """Tell both sides of a claimed file that changed while the member's shell command ran."""
     rivals = [other for other in org.state.members.values() if other is not member]
-    if not any(kind != "edit" or top == member.cwd for other in rivals for _, top, kind in other.claims):
+    denied = {held for other in rivals for held, top, kind in other.claims if kind != "edit" or top == member.cwd}
+    if not any(_changed(os.path.join(member.cwd, globs.stem(held)), since) for held in denied):
         return []
     from nest.workspace import git
 
     events = []
-    for path in git.changed_since(member.cwd, member.base) if member.branch else git.uncommitted(member.cwd):
-        file = os.path.join(member.cwd, path)
-        recent = os.lstat(file).st_mtime >= since - 0.01 if os.path.lexists(file) else True
+    for name in git.changed_since(member.cwd, member.base) if member.branch else git.uncommitted(member.cwd):
+        path, recent = _canonical(member.cwd, name), _changed(os.path.join(member.cwd, name), since)
         for other, denies in holders(org, member, member.cwd, path) if recent else ():
             # In a shared checkout, a holder that was at work meanwhile may have made the change itself.
             theirs = other.cwd == member.cwd and other.phase == "busy" and (other.seen >= since or other.until)
@@ -156,6 +159,29 @@ def after_shell(org: Org, member: Member, since: float) -> list[Event]:
                     mail.notice(member.name, text),
                 ]
     return events
+
+
+def _changed(path: str, since: float) -> bool:
+    """False if nothing at or below the path has changed lately. It spares most hooks a call to git."""
+    if not os.path.lexists(path):  # it may have been deleted, which marks the nearest folder that is left
+        while not os.path.lexists(path):
+            path = os.path.dirname(path)
+        return _stamp(path) >= since
+    found = [path]
+    try:
+        for each in found:
+            if len(found) > MOST_STATS or _stamp(each) >= since:
+                return True
+            if os.path.isdir(each) and not os.path.islink(each):
+                found += [os.path.join(each, name) for name in os.listdir(each)]
+    except OSError:
+        return True
+    return False
+
+
+def _stamp(path: str) -> float:
+    facts = os.lstat(path)
+    return max(facts.st_mtime, facts.st_ctime) + 0.01  # the file system's clock lags by up to a tick
 
 
 def rule(org: Org, caller: Caller, key: int, decision: str, winner: str) -> str:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import os
+
 from nest.org import tasks
 from nest.org.state import Member, event
 from nest.store.org import Org
 from nest.workspace import git, merge, trees
+
+QUEUE = "merge"  # the name of the merge queue's worktree
 
 
 def target(org: Org, name: str) -> str:
@@ -24,14 +28,35 @@ def latest(org: Org, name: str) -> str:
 
 
 def catch_up(org: Org, member: Member) -> None:
-    """Bring a member's worktree up to what has landed, if it has no unmerged work of its own."""
+    """Bring a hire's worktree up to what has landed, if it has no unmerged work of its own."""
+    if not member.branch or member.attended or not os.path.isdir(member.cwd):
+        return
     tip = latest(org, member.name)
-    if tip != member.base and not git.differs(member.cwd, member.base):
-        merge.stage(member.cwd, tip, tip)
-        org.append(event("placed", member.name, cwd=member.cwd, branch=member.branch, base=tip))
+    if not git.contains(org.root, member.base, tip) and not git.differs(member.cwd, member.base):
+        restage(org, member, tip, tip)
+
+
+def restage(org: Org, member: Member, tip: str, commit: str, base: str = "") -> list[str]:
+    """Start a member's worktree again from `tip`, with `commit` merged in. Returns the conflicts."""
+    conflicts = merge.stage(member.cwd, tip, commit, base)
+    org.append(event("placed", member.name, cwd=member.cwd, branch=member.branch, base=tip))
+    return conflicts
 
 
 def check_behind(org: Org) -> None:
     """Notice that the user has caught up by themselves."""
     if org.state.behind and git.contains(org.root, org.state.branch, trees.integration(org.name)):
         org.append(event("followed", ok=True))
+
+
+def follow(org: Org) -> None:
+    """Try the user's branch again: what was in its way may have gone."""
+    if org.state.behind and merge.advance(org.root, org.state.branch, trees.integration(org.name)):
+        org.append(event("followed", ok=True))
+
+
+def tidy(org: Org) -> None:
+    """As an org closes: the queue's worktree goes, and so does an integration branch that the user's holds."""
+    trees.drop_scratch(org.root, org.name, QUEUE)
+    if org.state.branch and git.contains(org.root, org.state.branch, trees.integration(org.name)):
+        git.attempt(org.root, "branch", "--delete", "--force", trees.integration(org.name))

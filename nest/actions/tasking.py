@@ -5,7 +5,7 @@ from __future__ import annotations
 from nest.actions import callers, signals
 from nest.errors import Refused
 from nest.org import mail, routing, tasks
-from nest.org.state import HUMAN, REFINERY, Member, Task, event
+from nest.org.state import HUMAN, Member, Task, event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,14 +50,11 @@ def add(org: Org, caller: Caller, text: str, after: list[int], parent: int, prio
 
 def take(org: Org, caller: Caller, key: int) -> Task:
     with org:
-        ready = [task for task in tasks.ready(org.state) if not task.planned]
-        if key and known(org, key) not in ready:
-            task = known(org, key)
-            why = f"is {task.state}, with {task.owner}" if task.owner else f"is {task.state} but not ready to take"
-            raise Refused(f"task {key} {why}; `nest task take` takes the next that is")
-        if not ready:
+        task = known(org, key) if key else next((t for t in tasks.ready(org.state) if not t.planned), None)
+        if task is None:
             raise Refused("no task is ready; `nest task list` shows what each waits for")
-        task = known(org, key) if key else ready[0]
+        if why := _untakeable(org, task):
+            raise Refused(f"task {key} {why}; `nest task take` takes the next that is ready")
         signals.commit(org, event("taken", caller.name, task=task.id))
     member = org.state.members.get(caller.name)
     if member and member.branch and task.after:
@@ -65,6 +62,14 @@ def take(org: Org, caller: Caller, key: int) -> Task:
 
         landing.catch_up(org, member)
     return task
+
+
+def _untakeable(org: Org, task: Task) -> str:
+    if task.state != "open":
+        return f"is {task.state}" + (f", with {task.owner}" if task.owner else "")
+    if waits := tasks.blockers(org.state, task):
+        return f"waits for task {waits[0]}"
+    return "is in a plan, so nest hires for it" if task.planned else ""
 
 
 def _status(member: Member, status: str, text: str, wake: bool) -> Event:
@@ -77,7 +82,7 @@ def report(org: Org, caller: Caller, status: str, text: str, beyond: bool = Fals
     member = caller.own_record(org.state)
     referred = next((task for task in org.state.tasks.values() if task.refiner == member.name), None)
     if status == "done" and (referred or member.task):
-        return done(org, caller, referred.id if referred else 0, text)
+        return done(org, caller, held_by(org, caller), text)
     if referred and status != "progress":
         with org:
             escalate(org, referred, f"the refinery could not resolve it: {text}")
@@ -97,50 +102,65 @@ def report(org: Org, caller: Caller, status: str, text: str, beyond: bool = Fals
     )
 
 
+def held_by(org: Org, caller: Caller) -> int:
+    """The task that `done` means when it names none."""
+    member = org.state.members.get(caller.name)
+    held = [t.id for t in org.state.tasks.values() if t.refiner == caller.name] or [member.task if member else 0]
+    if not held[0]:
+        raise Refused("you hold no task; name one, as in `nest task done 3`")
+    return held[0]
+
+
 def done(org: Org, caller: Caller, key: int, text: str) -> str:
     """Run the gates, commit what is left, and send it to the merge queue. With nothing to merge it is final."""
-    from nest.workspace import git, merge
-
-    me = org.state.members.get(caller.name)
-    if not key and not (me and me.task):
-        raise Refused("you hold no task; name one, as in `nest task done 3`")
-    task = _controlled(org, caller, key or caller.own_record(org.state).task)
+    task = _controlled(org, caller, key)
     worker = org.state.members.get(task.refiner if task.refiner == caller.name else task.owner)
-    own = bool(worker and worker is me)
+    own = bool(worker and worker.name == caller.name)
     _check_finishable(org, task, worker, own)
-    commit = ""
-    if worker and not worker.read_only:
-        _pass_gates(org, task, worker)
-    if worker and worker.branch and not worker.attended and git.differs(worker.cwd, worker.base):
-        if org.charter["sandbox"] and git.branch(worker.cwd) != worker.branch:
-            raise Refused(f"your worktree is not on {worker.branch}; switch back to it first")
-        commit = git.commit_all(worker.cwd, f"{task.title}\n\n{text[:2000]}".strip())
+    commit = _gather(org, task, worker, text) if worker and not worker.read_only else ""
     with org:
         _check_finishable(org, task, worker, own)
-        events = []
-        if own and worker and task.state in tasks.FINISHED:  # more work after the task ended
-            if not commit:
-                signals.commit(org, _status(worker, "done", text or "Done.", wake=True))
+        said = []
+        if worker and own and not task.refiner:
+            over = task.state in tasks.FINISHED
+            said = [_status(worker, "done", text or f"Task {key} is done.", not commit and (over or not task.planned))]
+            if over and not commit:
+                signals.commit(org, *said)
                 return f"Reported to {worker.supervisor}."
-            key, title = tasks.next_id(org.state), f"Follow-up to task {task.id}"
-            org.append(
-                event("added", worker.name, task=key, title=title, text=text), event("taken", worker.name, task=key)
-            )
-            task = org.state.tasks[key]
-        if own and worker and worker.name != REFINERY:
-            events.append(_status(worker, "done", text or f"Task {task.id} is done.", not commit and not task.planned))
-        if commit and worker:
+            task = _follow_up(org, worker, task, text) if over else task
+        if worker and commit:
+            from nest.workspace import merge
+
             merge.pin(org.root, f"{org.name}/tasks/{task.id}", commit)
-            signals.commit(org, *events, event("submitted", worker.name, task=task.id, commit=commit, base=worker.base))
+            signals.commit(org, *said, event("submitted", worker.name, task=task.id, commit=commit, base=worker.base))
             return f"Task {task.id} is in the merge queue." + " End your turn." * own
-        signals.commit(
-            org, *events, event("moved", caller.name, task=task.id, state="finalized", text="nothing to merge")
-        )
-        return f"Task {task.id} is finalized."
+        signals.commit(org, *said, event("moved", caller.name, task=key, state="finalized", text="nothing to merge"))
+        return f"Task {key} is finalized."
+
+
+def _gather(org: Org, task: Task, worker: Member, text: str) -> str:
+    """Pass the gates and commit what a hire left uncommitted. Returns the commit, or "" if it changed nothing."""
+    from nest.workspace import git
+
+    _pass_gates(org, task, worker)
+    if worker.branch and not worker.attended and git.differs(worker.cwd, worker.base):
+        if org.charter["sandbox"] and git.branch(worker.cwd) != worker.branch:
+            raise Refused(f"your worktree is not on {worker.branch}; switch back to it first")
+        return git.commit_all(worker.cwd, f"{task.title}\n\n{text[:2000]}".strip())
+    if task.refiner:
+        raise Refused(f"that would drop all of task {task.id}'s work; send it back with `nest task retry {task.id}`")
+    return ""
+
+
+def _follow_up(org: Org, worker: Member, task: Task, text: str) -> Task:
+    """A task for what a member changed after its own had ended."""
+    key, title = tasks.next_id(org.state), f"Follow-up to task {task.id}"
+    org.append(event("added", worker.name, task=key, title=title, text=text), event("taken", worker.name, task=key))
+    return org.state.tasks[key]
 
 
 def _check_finishable(org: Org, task: Task, worker: Member | None, own: bool) -> None:
-    if task.state == "done" and not (own and task.refiner):
+    if task.state == "done" and not (own and worker and worker.name == task.refiner):
         raise Refused(f"task {task.id} is already in the merge queue; nothing more is needed")
     if task.state in tasks.FINISHED and not own:
         raise Refused(f"task {task.id} is already {task.state}; nothing more is needed")
@@ -182,23 +202,6 @@ def escalate(org: Org, task: Task, why: str) -> None:
     signals.commit(org, event("moved", task=task.id, state="escalated", text=why), *alerts)
 
 
-def reject(org: Org, task: Task, why: str) -> None:
-    """Under the lock. Work goes back to its member twice, then twice to a fresh session, then to the human."""
-    from nest.actions import landing
-
-    owner = org.state.members.get(task.owner)
-    if not owner or task.attempts >= tasks.FRESH_SESSION:
-        escalate(org, task, why)
-        return
-    target = landing.target(org, task.owner)
-    if task.attempts < tasks.SAME_SESSION:
-        text = f"Task {task.id} was sent back: {why}\nRun `git merge {target}`, fix it, and report done again."
-        step = mail.notice(owner.name, text)
-    else:
-        step = event("replaced", owner.name, text=f"commit {task.commit[:12]} was rejected: {why}", clean=True)
-    signals.commit(org, event("rejected", owner.name, task=task.id, text=why), step)
-
-
 def cancel(org: Org, caller: Caller, key: int) -> None:
     with org:
         task = _controlled(org, caller, key)
@@ -213,11 +216,7 @@ def cancel(org: Org, caller: Caller, key: int) -> None:
                 events.append(
                     mail.notice(owner.name, f"Task {each.id} is canceled. Stop work on it.", owner.phase != "idle")
                 )
-        signals.commit(org, *events, *_replanned(org, task))
-
-
-def _replanned(org: Org, task: Task) -> list[Event]:
-    return [event("planned", state="running")] if task.planned and not org.state.plan else []
+        signals.commit(org, *events)
 
 
 def retry(org: Org, caller: Caller, key: int, reason: str) -> None:
@@ -225,7 +224,7 @@ def retry(org: Org, caller: Caller, key: int, reason: str) -> None:
     with org:
         task = _controlled(org, caller, key)
         if task.refiner == caller.name:
-            reject(org, task, reason or task.trouble)
+            signals.commit(org, event("troubled", caller.name, task=key, text=f"{reason}\n{task.trouble}".strip()))
             return
         if task.state not in ("escalated", "canceled"):
             raise Refused(f"task {key} is {task.state}; only an escalated or canceled one can be retried")
@@ -235,4 +234,4 @@ def retry(org: Org, caller: Caller, key: int, reason: str) -> None:
         events = [event("moved", caller.name, task=key, state="open", text=task.result)]
         if owner:
             events += [event("taken", owner.name, task=key), event("retried", owner.name), mail.notice(owner.name, why)]
-        signals.commit(org, *events, *_replanned(org, task))
+        signals.commit(org, *events)

@@ -40,12 +40,15 @@ def add(call: Invocation) -> None:
 @command("task list", "nest task list")
 def list_tasks(call: Invocation) -> None:
     """List the tasks."""
-    every, lines = call.org.state.tasks, []
-    for task in every.values() if not call.args.json else ():
-        waits = [str(key) for key in task.after if key in every and every[key].state not in tasks.FINISHED]
-        note = task.owner or (f"after {','.join(waits)}" if waits else "")
+    state = call.org.state
+    if call.args.json:
+        return call.show("", tasks=[_row(task) for task in state.tasks.values()])
+    lines = []
+    for task in state.tasks.values():
+        waits = ",".join(map(str, tasks.blockers(state, task)))
+        note = task.owner or (waits and f"after {waits}")
         lines.append(f"{task.id:>4}  {task.state:12}{text.line(note, 15):16}{text.line(task.title, 46)}")
-    call.show("\n".join(lines) or "No tasks.", tasks=[_row(task) for task in every.values()])
+    return call.show("\n".join(lines) or "No tasks.")
 
 
 @command("task show", "nest task show 3", ID)
@@ -78,7 +81,7 @@ def take(call: Invocation) -> None:
 def done(call: Invocation) -> None:
     """Finish your task, or accept a subordinate's. Its changes are merged."""
     org, caller = call.org, call.caller
-    key = call.args.id or caller.own_record(org.state).task
+    key = call.args.id or tasking.held_by(org, caller)
     outcome = tasking.done(org, caller, key, call.text(call.args.summary, "summary", required=False))
     call.show(outcome, **_row(org.state.tasks[key]), outcome=outcome)
 
@@ -95,7 +98,8 @@ def retry(call: Invocation) -> None:
     """Give an escalated or canceled task a new start."""
     tasking.retry(call.org, call.caller, call.args.id, call.text(call.args.reason, "reason", required=False))
     task = call.org.state.tasks[call.args.id]
-    call.show(f"Task {task.id} is {task.state}.", **_row(task))
+    outcome = "goes back to its member. End your turn" if task.state == "done" else f"is {task.state}"
+    call.show(f"Task {task.id} {outcome}.", **_row(task))
 
 
 @command("plan", "nest plan plan.json", argument("file", "the plan as JSON; - reads standard input", metavar="FILE"))

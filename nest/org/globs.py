@@ -26,6 +26,13 @@ def escape(path: str) -> str:
     return "".join(f"[{char}]" if char in _SPECIAL else char for char in path)
 
 
+def stem(pattern: str) -> str:
+    """The path at or below which lies all that the pattern covers."""
+    names = pattern.split("/")
+    literal = next((at for at, name in enumerate(names) if not _SPECIAL.isdisjoint(name)), len(names))
+    return "/".join(names[:literal])
+
+
 def covers(pattern: str, path: str) -> bool:
     """Whether the pattern matches the literal path, or a directory above it."""
     if _SPECIAL.isdisjoint(pattern):

@@ -22,6 +22,10 @@ def unfinished_children(state: State, task: Task) -> list[Task]:
     return [other for other in state.tasks.values() if other.parent == task.id and other.state not in FINISHED]
 
 
+def blockers(state: State, task: Task) -> list[int]:
+    return [key for key in task.after if key in state.tasks and state.tasks[key].state not in FINISHED]
+
+
 def ready(state: State) -> list[Task]:
     """Open tasks whose blockers and children are finished, by priority and then by id."""
     unfinished = {task.id: task for task in state.tasks.values() if task.state not in FINISHED}
@@ -31,7 +35,11 @@ def ready(state: State) -> list[Task]:
         for task in unfinished.values()
         if task.state == "open" and task.id not in parents and not any(key in unfinished for key in task.after)
     ]
-    return sorted(found, key=lambda task: (task.priority, task.id))
+    return sorted(found, key=order)
+
+
+def order(task: Task) -> tuple[int, int]:
+    return task.priority, task.id
 
 
 def waits_for(state: State, start: list[int], goal: int) -> bool:
@@ -53,20 +61,24 @@ def landing_place(state: State, name: str) -> Member | None:
     member = state.find(name)
     while member and member.supervisor in state.members:
         member = state.members[member.supervisor]
-        if member.branch and member.name != EXECUTIVE and not member.read_only:
+        if member.branch and member.name != EXECUTIVE and not (member.read_only or member.attended):
             return member
     return None
 
 
 def projected_cost(state: State, spent: float) -> float:
     """The final cost if each planned task that is left costs what the finished ones did. 0 if unknown."""
-    planned = [task for task in state.tasks.values() if task.planned]
-    costs = {task.id: owner.spent for task in planned for owner in [state.find(task.owner)] if owner}
-    finished = [costs.get(task.id, 0.0) for task in planned if task.state == "finalized"]
-    to_do = [costs.get(task.id, 0.0) for task in planned if task.state not in FINISHED]
+    to_do = [task for task in state.tasks.values() if task.planned and task.state not in FINISHED]
+    finished = [task for task in state.tasks.values() if task.planned and task.state == "finalized"]
     if not finished or not to_do:
         return 0.0
-    return spent + sum(max(sum(finished) / len(finished) - cost, 0) for cost in to_do)
+    usual = sum(_cost(state, task) for task in finished) / len(finished)
+    return spent + sum(max(usual - _cost(state, task), 0) for task in to_do)
+
+
+def _cost(state: State, task: Task) -> float:
+    owner = state.find(task.owner) if task.owner else None
+    return owner.spent + owner.departed if owner else 0.0
 
 
 def title(text: str) -> str:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 
 from nest.actions import hiring, landing, running, signals, tasking
 from nest.actions.callers import Caller
 from nest.errors import Refused
-from nest.org import budget, duties, mail, tasks
-from nest.org.state import EXECUTIVE, HUMAN, NEST, REFINERY, Task, event
+from nest.org import budget, mail, pipeline, tasks
+from nest.org.state import EXECUTIVE, HUMAN, NEST, REFINERY, Member, Task, event
 from nest.store import log
 from nest.store.org import Org
 from nest.views import text
@@ -24,7 +25,7 @@ def check_base(org: Org, _: str) -> None:
     start, failed = landing.latest(org, HUMAN), ""
     if start and (org.charter["merge.test"] or org.charter["merge.setup"]):
         try:
-            failed = running.test(org, trees.scratch(org.root, org.name, "merge", start)[0])
+            failed = running.test(org, trees.scratch(org.root, org.name, landing.QUEUE, start)[0])
         except Refused as error:
             failed = str(error)
     said = f"The plan has not started, since the base is red. Fix and commit that, then `nest resume`. {failed}"
@@ -39,7 +40,7 @@ def staff(org: Org, _: str) -> None:
     terms = hiring.Terms(
         name=hiring.unused_name(f"task-{task.id}", {*state.members, *state.retired}),
         task=task.id,
-        usd=duties.plan_share(state, org.charter),
+        usd=pipeline.plan_share(state, org.charter),
         cwd=planner.cwd if planner else org.root,
         **{key: wanted[key] for key in ("signals", "read_only", "backend") if key in wanted},
     )
@@ -58,7 +59,14 @@ def starve(org: Org, _: str) -> None:
     signals.commit(org, event("planned", state="starved"), mail.alert(HUMAN, "", said))
 
 
+def let_go(org: Org, _: str) -> None:
+    """An idle refinery gives its place and money back to a plan that lacks them."""
+    hiring.dismiss(org, org.state.members[REFINERY], NEST)
+
+
 def end_plan(org: Org, _: str) -> None:
+    if org.state.planner in org.state.members:
+        _catch_up(org, org.state.members[org.state.planner])
     planned = [task for task in org.state.tasks.values() if task.planned]
     left = [f"task {task.id} ({task.title}) is {task.state}" for task in planned if task.state != "finalized"]
     tested = "tested" if org.charter["merge.test"] else "untested"
@@ -66,9 +74,24 @@ def end_plan(org: Org, _: str) -> None:
     signals.commit(org, event("planned", state=""), mail.notice(org.state.planner, "; ".join([said, *left[:20]]) + "."))
 
 
+def _catch_up(org: Org, member: Member) -> None:
+    """Under the lock, so that its turn cannot begin meanwhile. A broken worktree only stays behind."""
+    if member.phase == "idle":
+        with contextlib.suppress(Refused):
+            landing.catch_up(org, member)
+
+
+def settled(org: Org, key: str) -> None:
+    """The claim that a member waited for has ended."""
+    dispute = org.state.requests[int(key)]
+    _catch_up(org, org.state.members[dispute.member])
+    said = f"{dispute.rival} has released {dispute.path}."
+    signals.commit(org, event("answered", NEST, id=dispute.id, ok=True), mail.notice(dispute.member, said))
+
+
 def land(org: Org, _: str) -> None:
     """Rebase, test, note the tested commit, and only then move the target."""
-    task = org.state.tasks.get(duties.next_merge(org.state, time.time()))
+    task = pipeline.next_merge(org.state, time.time())
     if task is None:
         return
     try:
@@ -94,26 +117,17 @@ def _test(org: Org, task: Task, target: str) -> bool:
     ahead = users and git.resolve(org.root, users) and not git.contains(org.root, target, users)
     # The user's own new commits go in with the work. If those are what breaks it, the work lands without them.
     for follow in (users, "") if ahead else ("",):
-        tree = trees.scratch(org.root, org.name, "merge", target)[0]
+        tree = trees.scratch(org.root, org.name, landing.QUEUE, target)[0]
         candidate = merge.prepare(tree, target, task.commit, task.base, follow)
+        if candidate.commit and (paths := merge.intrusions(tree, candidate.onto, candidate.commit)):
+            raise Refused(f"it tracks {paths[0]}, which is nest's own; take that out of its commits")
         conflict = f"it conflicts with {target} in {', '.join(candidate.conflicts)}"
         trouble = running.test(org, tree) if candidate.commit else conflict
         if not trouble:
-            org.append(
-                event(
-                    "tested",
-                    manager.name if manager else NEST,
-                    task=task.id,
-                    onto=candidate.onto,
-                    commit=candidate.commit,
-                )
-            )
+            tested = {"task": task.id, "onto": candidate.onto, "commit": candidate.commit}
+            org.append(event("tested", manager.name if manager else NEST, **tested))
             return True
-    with org:
-        if task.refined:
-            tasking.reject(org, task, trouble)
-        else:
-            signals.commit(org, event("troubled", task.owner, task=task.id, text=trouble))
+    signals.commit(org, event("troubled", task.owner, task=task.id, text=trouble))
     return False
 
 
@@ -139,23 +153,51 @@ def _advance(org: Org, task: Task, target: str) -> None:
             where = "your branch" if manager else state.branch if events[0].get("ok") else target
             events.append(mail.notice(owner.supervisor, f"Task {task.id} by {owner.name} is {result}, on {where}."))
         executive = state.members.get(EXECUTIVE)
-        if not manager and executive and executive.branch and executive.phase == "idle" and executive is not owner:
-            landing.catch_up(org, executive)
+        if owner and not task.planned and not manager and executive and executive is not owner:
+            _catch_up(org, executive)
         signals.commit(org, *events)
     merge.unpin(org.root, f"{org.name}/tasks/{task.id}")
 
 
 def refer(org: Org, _: str) -> None:
-    """Give the refinery the next task in trouble, staged in its worktree. Without one, it goes straight back."""
-    task = next((t for t in org.state.tasks.values() if t.state == "done" and t.trouble and not t.refiner), None)
-    if task is None:
+    """Give the refinery the next task in trouble. If it has had it, or cannot be hired, the task goes back."""
+    task = pipeline.next_trouble(org.state)
+    if task and not task.refined:
+        with contextlib.suppress(Refused):
+            return _refer(org, task)
+    with org:
+        if task and task.state == "done" and not (org.state.halted or org.state.closed):
+            _send_back(org, task)
+
+
+def _send_back(org: Org, task: Task) -> None:
+    """Under the lock. Work goes back to its member twice, then twice to a fresh session, then to the human."""
+    owner, refinery, why = org.state.members.get(task.owner), org.state.members.get(REFINERY), task.trouble
+    if refinery and refinery.phase == "idle":  # what it holds is a copy, which should not be saved as its own work
+        with contextlib.suppress(Refused):
+            landing.restage(org, refinery, refinery.base, refinery.base)
+    if not owner or task.attempts >= tasks.FRESH_SESSION:
+        tasking.escalate(org, task, why)
         return
-    try:
-        _refer(org, task)
-    except Refused:
-        with org:
-            if task.state == "done":
-                tasking.reject(org, task, task.trouble)
+    if task.attempts < tasks.SAME_SESSION or owner.attended:
+        said = f"Task {task.id} was sent back: {why}\n{_bring_in(org, task, owner)}Fix it, and report done again."
+        step = mail.notice(owner.name, said)
+    else:
+        step = event("replaced", owner.name, text=f"commit {task.submitted[:12]} was rejected: {why}", clean=True)
+    signals.commit(org, event("rejected", owner.name, task=task.id, text=why), step)
+
+
+def _bring_in(org: Org, task: Task, owner: Member) -> str:
+    """Merge what has landed into a worktree that is as it was submitted, which spares its member a permission."""
+    tip = landing.latest(org, owner.name)
+    if git.contains(org.root, task.submitted, tip):
+        return ""
+    with contextlib.suppress(Refused):
+        if owner.phase == "idle" and not owner.attended and not git.differs(owner.cwd, task.submitted):
+            conflicts = landing.restage(org, owner, tip, task.submitted, owner.base)
+            left = f", with conflicts in {', '.join(conflicts[:20])}" if conflicts else ""
+            return f"What has landed since is merged into your worktree{left}. "
+    return f"Run `git merge {tip[:12]}`. "
 
 
 def _refer(org: Org, task: Task) -> None:
@@ -164,7 +206,7 @@ def _refer(org: Org, task: Task) -> None:
         with org:
             hiring.dismiss(org, refinery, NEST)
         return
-    tip = git.require(org.root, landing.target(org, task.owner))
+    tip = landing.latest(org, task.owner)
     path, branch = (refinery.cwd, refinery.branch) if refinery else trees.create(org.root, org.name, REFINERY, tip)
     try:
         merge.stage(path, tip, task.commit, task.base)
@@ -193,8 +235,8 @@ def _refer(org: Org, task: Task) -> None:
 def unrefined(org: Org, _: str) -> None:
     """The refinery came to rest without a verdict."""
     task = next(task for task in org.state.tasks.values() if task.refiner)
-    tasking.reject(org, task, task.trouble)
+    signals.commit(org, event("troubled", REFINERY, task=task.id, text=task.trouble))
 
 
-QUICK = (staff, starve, end_plan, unrefined)
+QUICK = (staff, starve, let_go, end_plan, settled, unrefined)
 SLOW = (check_base, land, refer)

@@ -48,6 +48,10 @@ def attempt(cwd: str, *args: str, stdin: str = "", index: str = "") -> tuple[int
     if inside:  # In a tree that has lost its .git file, git would walk up to the user's checkout.
         env["GIT_CEILING_DIRECTORIES"] = root + os.sep + TREES
     command = ["git", "-C", cwd, *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
+    if inside:
+        from nest.workspace import seal
+
+        command, env = seal.around_git(command, env, cwd)
     try:
         # In a session of its own, git has no terminal to prompt on and outlives a kill of nest's group.
         done = subprocess.run(command, input=os.fsencode(stdin), capture_output=True, env=env, start_new_session=True)

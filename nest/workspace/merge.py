@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -118,11 +119,18 @@ def stage(tree: str, target: str, commit: str, base: str = "") -> list[str]:
     own = trees.branch_for(tree)
     onto, commit, base = require(tree, target), require(tree, commit), base and require(tree, base)
     tips = [*saving.snapshot(tree), resolve(tree, "refs/heads/" + own)]
-    saving.save(tree, "refs/nest/leftovers/" + own.removeprefix("nest/"), tips, [onto])
+    saving.save(tree, trees.ref_for("leftovers", tree), tips, [onto])
     trees.reset(tree, onto)
     git(tree, "update-ref", "refs/heads/" + own, onto)
     git(tree, "symbolic-ref", "HEAD", "refs/heads/" + own)
-    return _apply(tree, onto, commit, _fork(tree, onto, commit, base))
+    clashes = _apply(tree, onto, commit, _fork(tree, onto, commit, base))
+    git(tree, "merge", "--quit")  # so that the resolution is one commit on top of the target
+    return clashes
+
+
+def intrusions(tree: str, onto: str, commit: str) -> list[str]:
+    """Paths in a commit that, checked out, would take the place of nest's own folders."""
+    return [path for path in _written(tree, onto, commit) if re.match(r"(?i)\.nest($|/(post|worktrees)($|/))", path)]
 
 
 def advance(root: str, branch: str, commit: str) -> bool:
@@ -155,8 +163,11 @@ def _being_rewritten(root: str, branch: str) -> bool:
 
 def _restores_deleted(tree: str, old: str, new: str) -> bool:
     """Git guards every uncommitted change from a fast-forward, except an unstaged deletion."""
-    written = names(git(tree, "diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", old, new))
-    return not set(written).isdisjoint(names(git(tree, "ls-files", "-z", "--deleted")))
+    return not set(_written(tree, old, new)).isdisjoint(names(git(tree, "ls-files", "-z", "--deleted")))
+
+
+def _written(tree: str, old: str, new: str) -> list[str]:
+    return names(git(tree, "diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", old, new))
 
 
 def pin(root: str, ref_name: str, commit: str) -> None:

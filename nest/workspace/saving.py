@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -36,8 +37,9 @@ def snapshot(tree: str) -> list[str]:
     for content, message in ((staged, "Save staged work"), (files, "Save uncommitted work")):
         if content and content != last:
             head, last = commit_tree(tree, content, [head] if head else [], message), content
-    held = (admin / name for name in _HELD)
-    return [head, *(commit for file in held if file.exists() for commit in file.read_text().split())]
+    # A sealed member can write these files, and what they say goes on to git's command line.
+    held = (file.read_bytes() for file in (admin / name for name in _HELD) if file.is_file() and not file.is_symlink())
+    return [head, *(commit.decode() for data in held for commit in re.findall(rb"(?m)^[0-9a-f]{40,64}$", data))]
 
 
 def _check_nested(tree: str, entries: list[str]) -> None:

@@ -6,15 +6,17 @@ import contextlib
 import os
 import re
 import shutil
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from nest.errors import Refused
+from nest.store import files
 from nest.workspace import saving
 from nest.workspace.git import SEQUENCES, TREES, attempt, common_dir, git, git_dir, names, require, resolve
 
-_EXCLUDE = b"/.nest/worktrees/"
+# Lines for the files in .git/info. Members add to the context file side by side, which is no conflict.
+_INFO = {"exclude": (b"/.nest/worktrees/", b"/.nest/post/"), "attributes": (b"/.nest/context.md merge=union",)}
+_PATIENCE = 300  # seconds
 _READY = "nest-ready"
 
 
@@ -23,11 +25,19 @@ def integration(org: str) -> str:
 
 
 def branch_for(path: str) -> str:
-    """The branch that goes with a tree. Any tree that is not nest's is refused, so none is ever reset."""
+    """The branch that goes with a tree. Any tree that is not nest's is refused, so none is ever reset.
+
+    Each has a folder to itself, since a sealed member can only be allowed to write a whole folder of refs.
+    """
     parts = Path(path).parts
     if parts[-5:-3] != Path(TREES).parts or ".." in parts[-3:] or os.path.islink(path):
         raise Refused(f"{path} is not one of nest's worktrees; name one under {TREES}")
-    return "/".join(("nest", *parts[-3:]))
+    return "/".join(("nest", *parts[-3:], "work"))
+
+
+def ref_for(kind: str, path: str) -> str:
+    """Where a tree's work is kept once the tree is reset or removed."""
+    return "/".join(("refs", "nest", kind, *Path(path).parts[-3:]))
 
 
 def create(root: str, org: str, name: str, start: str) -> tuple[str, str]:
@@ -58,6 +68,10 @@ def scratch(root: str, org: str, name: str, start: str) -> tuple[str, bool]:
     return path, True
 
 
+def drop_scratch(root: str, org: str, name: str) -> None:
+    _discard(root, _place(root, org, "scratch", name))
+
+
 def reset(tree: str, commit: str) -> None:
     """Detach at `commit`, dropping all else but ignored files, whatever a killed git left behind."""
     branch_for(tree)
@@ -81,7 +95,7 @@ def remove(root: str, path: str, branch: str, landed: list[str]) -> str:
     head = listing(root).get(os.path.realpath(path), {}).get("HEAD")
     tip = resolve(root, "refs/heads/" + own)
     tips += [resolve(root, head) if head else "", tip]
-    ref = saving.save(root, "refs/nest/saved/" + own.removeprefix("nest/"), tips, landed)
+    ref = saving.save(root, ref_for("saved", path), tips, landed)
     _discard(root, path)
     if tip and all(facts.get("branch") != "refs/heads/" + own for facts in listing(root).values()):
         git(root, "update-ref", "-d", "refs/heads/" + own, tip)
@@ -114,22 +128,19 @@ def _place(root: str, org: str, kind: str, name: str) -> str:
 def _turn(root: str) -> Iterator[Path]:
     """Git's worktree commands fail on an entry that another is still writing, so they take turns."""
     common = Path(common_dir(root))
-    with open(common / "nest-worktrees", "ab") as lock:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(lock.fileno(), msvcrt.LK_LOCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(lock, fcntl.LOCK_EX)
+    lock = files.lock(str(common / "nest-worktrees"), _PATIENCE)
+    if lock is None:
+        raise Refused(f"another process holds {common / 'nest-worktrees'}; continue or end it if it is stopped")
+    try:
         yield common
+    finally:
+        os.close(lock)
 
 
 def _add(root: str, path: str, commit: str, *options: str) -> None:
     try:
         with _turn(root) as common:
-            _ignore_trees(common / "info" / "exclude")
+            _inform_git(common / "info")
             git(root, "worktree", "add", "--quiet", "--no-checkout", *options, path, commit)
         git(path, "reset", "--quiet", "--hard")  # The slow part needs no turn.
         _copy_included(root, path)
@@ -141,12 +152,13 @@ def _add(root: str, path: str, commit: str, *options: str) -> None:
         raise Refused(f"cannot make the worktree {path} ({error}); put that right and try again") from error
 
 
-def _ignore_trees(exclude: Path) -> None:
-    exclude.parent.mkdir(exist_ok=True)
-    with open(exclude, "a+b") as file:
-        file.seek(0)
-        if _EXCLUDE not in file.read().splitlines():
-            file.write(b"\n" + _EXCLUDE + b"\n")
+def _inform_git(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for name, lines in _INFO.items():
+        with open(folder / name, "a+b") as file:
+            file.seek(0)
+            present = file.read().splitlines()
+            file.writelines(b"\n" + line + b"\n" for line in lines if line not in present)
 
 
 def _copy_included(root: str, tree: str) -> None:
@@ -156,8 +168,8 @@ def _copy_included(root: str, tree: str) -> None:
         return
     named = names(git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-from", rules, ":!" + TREES))
     # A name that ends in a slash is another repository or worktree.
-    files = "".join(f"./{name}\0" for name in named if not name.endswith("/"))
-    for name in names(attempt(tree, "check-ignore", "-z", "--stdin", stdin=files)[1]):
+    wanted = "".join(f"./{name}\0" for name in named if not name.endswith("/"))
+    for name in names(attempt(tree, "check-ignore", "-z", "--stdin", stdin=wanted)[1]):
         copy = Path(tree, name)
         try:
             copy.parent.mkdir(parents=True, exist_ok=True)

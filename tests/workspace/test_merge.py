@@ -163,7 +163,7 @@ def test_the_refinery_resolves_a_staged_conflict(root, hire, land, other, commit
     other(a="other")
     assert merge.stage(refinery, TARGET, commit(tree, a="mine", c="mine"), base) == ["a"]
     assert branch(refinery) == own
-    assert git(root, "show", f"refs/nest/leftovers/{own.removeprefix('nest/')}:leftover") == "keep"
+    assert git(root, "show", trees.ref_for("leftovers", refinery) + ":leftover") == "keep"
     with pytest.raises(Refused, match="markers"):
         commit_all(refinery, "Too soon")
     other(b="later")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from nest.org import globs
 from nest.org.state import Member, Request, State, Task
 
 TYPE_CHECKING = False
@@ -36,13 +35,18 @@ def submitted(s: State, m: Member, e: Event) -> None:
     task.commit, task.base, task.refined = e["commit"], e["base"], m.name == task.refiner
     task.state, task.landing, task.trouble, task.refiner = "done", [], "", ""
     m.touched = False
-    if not task.refined:
+    if task.refined:
+        m.base = task.commit
+    else:
         task.submitted = task.commit
 
 
 def troubled(s: State, m: Member, e: Event) -> None:
+    """A task cannot land. Once the refinery has had it, it goes back to its member."""
     task = s.tasks[e["task"]]
-    task.trouble, task.landing = e["text"][-3000:], []
+    task.trouble, task.landing = e["text"][:3500], []
+    if task.refiner:
+        task.refined, task.refiner, m.touched = True, "", False
 
 
 def referred(s: State, m: Member, e: Event) -> None:
@@ -70,15 +74,23 @@ def moved(s: State, m: Member, e: Event) -> None:
         raise ValueError(state)
     owner = s.find(task.owner)
     task.state, task.result, task.refiner, task.trouble = state, e["text"][:500], "", ""
-    task.report = owner.report if owner else 0
+    task.report, task.ended = owner.report if owner else 0, e["t"]
+    task.landing = task.landing if "commit" in e else []
     if state == "open":
         task.owner, task.attempts, task.gated = "", 0, 0
-        task.planned = e.get("planned", task.planned)
     if owner and state != "escalated":
         owner.base = e.get("base", owner.base)
         others = [t.id for t in s.tasks.values() if t.owner == owner.name and t.state == "in_progress"]
         owner.task = others[-1] if others else owner.task
-        _keep_claims(s, owner, [])
+        owner.claims = []
+        for dispute in [r for r in s.requests.values() if (r.member, r.topic) == (owner.name, "dispute")]:
+            del s.requests[dispute.id]
+            s.mail.pop(dispute.id, None)
+    if s.plan == "red" and "commit" in e:
+        s.plan = "checking"
+    elif not s.plan and state != "escalated":  # a plan that had ended may now be able to go on
+        concerned = task.planned or any(t.planned and task.id in t.after for t in s.tasks.values())
+        s.plan = "running" if concerned else ""
 
 
 def planned(s: State, m: Member, e: Event) -> None:
@@ -96,15 +108,7 @@ def claimed(s: State, m: Member, e: Event) -> None:
 
 
 def released(s: State, m: Member, e: Event) -> None:
-    _keep_claims(s, m, [list(claim) for claim in m.claims if claim[0] not in e["patterns"]])
-
-
-def _keep_claims(s: State, m: Member, claims: list[list[str]]) -> None:
-    m.claims = claims
-    for request in [r for r in s.requests.values() if r.rival == m.name]:
-        if not any(globs.overlap(claim[0], request.path) for claim in claims):
-            del s.requests[request.id]
-            s.mail.pop(request.id, None)
+    m.claims = [claim for claim in m.claims if claim[0] not in e["patterns"]]
 
 
 def clashed(s: State, m: Member, e: Event) -> None:

@@ -1,0 +1,214 @@
+"""run: from an objective to merged work, in one terminal."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import queue
+import shutil
+import signal
+import sys
+import threading
+import time
+from typing import Any
+
+from nest.actions import approvals, faults, founding, hiring, landing, mailing, signals
+from nest.actions.callers import Caller
+from nest.cli import founding as options
+from nest.cli.invocation import Invocation
+from nest.cli.members import await_cleared, await_start
+from nest.cli.parsing import Misused, command, flag
+from nest.errors import Refused
+from nest.org import budget, duties, mail, needs, tasks
+from nest.org.state import EXECUTIVE, HUMAN, Request, Task
+from nest.store import log, processes
+from nest.store.org import Org
+from nest.views import progress, status, text
+from nest.workspace import git, trees
+
+UNFINISHED, NEEDS_YOU, INTERRUPTED = 1, 3, 130
+PERSON = Caller(HUMAN)
+PROMPTS = {
+    "question": "Your answer (Enter leaves it open): ",
+    "permission": "Allow it? yes, always, no, or what to do instead (Enter leaves it open): ",
+    "plan": "Approve it? yes, no, or what to change (Enter leaves it open): ",
+    "graph": "Approve it, with its commands and rules? yes, no, or what to change (Enter leaves it open): ",
+}
+OBJECTIVE, *SETTINGS = options.CHARTER
+
+
+@command(
+    "run",
+    "nest run --objective 'Add CSV export' --budget 10",
+    (OBJECTIVE[0], {**OBJECTIVE[1], "required": False}),
+    *SETTINGS,
+    flag("--yes", "approve the plan's tasks, but not its commands or rules"),
+)
+def run(call: Invocation) -> int:
+    """Start an org, hire its executive, and show progress until the end.
+
+    Exit 0: everything landed. 1: something did not. 3: it needs you.
+    Ctrl-C halts. Without --objective, it follows the open org again.
+    """
+    org = options.found(call) if call.args.objective else _open_org(call)
+    watch = Watch(org, call)
+    try:
+        if call.args.objective:
+            watch.say(f"Started the org {org.name}.{options.withheld(call)}")
+            _hire_executive(org)
+        elif org.state.halted:
+            faults.resume(org, PERSON)
+        watch.until_rest()
+    except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second one would leave sessions running
+        faults.halt(Org(org.folder), PERSON)  # afresh, since the interrupt may have cut a replay short
+        watch.say("\nHalted, and nothing is lost. `nest resume` goes on; so does `nest run`, with progress.")
+        return INTERRUPTED
+    result = _conclude(org)
+    call.show(progress.ending(result), **result)
+    return NEEDS_YOU if result["needs"] else UNFINISHED if result["not_landed"] else 0
+
+
+def _open_org(call: Invocation) -> Org:
+    if call.args.set or call.args.budget or call.args.models or all(org.state.closed for org in call.orgs):
+        raise Misused("--objective is required to start an org; see `nest run --help`")
+    org = call.org
+    if not call.outsider:
+        call.caller.must_be_person("follow a run")
+    if EXECUTIVE not in org.state.members or org.state.members[EXECUTIVE].attended:
+        raise Refused(f"the org {org.name} is not one that `nest run` started; use `nest status --watch`")
+    return org
+
+
+def _hire_executive(org: Org) -> None:
+    terms = hiring.Terms(name=EXECUTIVE, text=org.text(org.state.objective), signals={"scope": "system"})
+    terms.cwd = org.state.root
+    try:
+        await_start(org, hiring.hire(org, PERSON, terms), HUMAN)
+    except Refused:
+        founding.close(org, PERSON, force=True)
+        raise
+
+
+class Watch:
+    """Prints what happens and puts requests to the person, who may also answer them from another terminal."""
+
+    def __init__(self, org: Org, call: Invocation) -> None:
+        self.org, self.yes, self.position = org, call.args.yes, org.state.position
+        self.out = sys.stderr if call.args.json else sys.stdout
+        self.live = self.out.isatty() and os.environ.get("TERM") != "dumb"
+        self.shown: set[int] = set()
+        self.attended = os.isatty(0) and self.out.isatty()
+        self.keyboard: queue.SimpleQueue[bytes] | None = None
+
+    def say(self, said: str, end: str = "\n") -> None:
+        """On a terminal, this writes over the gauge."""
+        print("\r\x1b[K" * self.live + text.printable(said), end=end, file=self.out, flush=True)
+
+    def until_rest(self) -> None:
+        org = self.org
+        while True:
+            self._tell()
+            asking = [r for r in org.state.requests.values() if r.holder == HUMAN and r.id not in self.shown]
+            if asking:
+                self._put(asking[0])
+            elif not duties.in_flight(org.state, org.charter, processes.living(org.state), time.time()):
+                return self.say("", end="")
+            elif self.live:
+                self.say(text.line(progress.gauge(org), shutil.get_terminal_size().columns - 1), end="")
+            signals.ensure_steward(org)
+            org.await_news(0.5)
+
+    def _tell(self) -> None:
+        state = self.org.state
+        for _, _, event in log.after(self.org.log, state, self.position):
+            if said := progress.phrase(state, event):
+                minutes, seconds = divmod(int(max(event["t"] - state.founded, 0)), 60)
+                self.say(f"{minutes:2}:{seconds:02}  {text.line(said, 150)}")
+        self.position = state.position
+
+    def _put(self, request: Request) -> None:
+        self.shown.add(request.id)
+        body = "\n".join(f"  {line}" for line in self.org.text(request.offset).splitlines())
+        self.say(f"\nRequest {request.id}, from {request.member}:\n{body}\n")
+        try:
+            if request.topic == "graph" and self.yes:
+                approvals.approve(self.org, PERSON, request.id, graph_only=True)
+            elif self.attended and request.topic in PROMPTS:
+                _answer(self.org, request, self._ask(request))
+            else:
+                self.say(f"  {needs.settle(request)}\n")
+        except Refused as error:
+            self.say(f"nest: {error}")
+
+    def _ask(self, request: Request) -> str:
+        """What the person types, or "" once the request is settled some other way."""
+        if self.keyboard is None:
+            self.keyboard = queue.SimpleQueue()
+            threading.Thread(target=_read_lines, args=(self.keyboard,), daemon=True).start()
+        time.sleep(0.1)
+        while not self.keyboard.empty():  # what was typed before the question is no answer to it
+            self.keyboard.get()
+        self.say(PROMPTS[request.topic], end="")
+        while request.id in self.org.state.requests and self.keyboard.empty():
+            self.org.await_news(0.1)
+        return "" if self.keyboard.empty() else self.keyboard.get().decode(errors="replace").strip()
+
+
+def _read_lines(lines: queue.SimpleQueue[bytes]) -> None:
+    """Ctrl-D counts as an empty line. It ends with an error when the terminal closes."""
+    with contextlib.suppress(OSError):
+        while os.isatty(0):
+            lines.put(os.read(0, 65536))
+
+
+def _answer(org: Org, request: Request, typed: str) -> None:
+    word = typed.lower().rstrip(".!")
+    if not typed:
+        return
+    if request.topic == "question":
+        mailing.send(org, PERSON, [request.member], typed)
+    elif word in ("y", "yes") or (word in ("a", "always") and request.topic == "permission"):
+        approvals.approve(org, PERSON, request.id, always=word.startswith("a"))
+    else:
+        approvals.deny(org, PERSON, request.id, "" if word in ("n", "no") else typed)
+
+
+def _conclude(org: Org) -> dict[str, Any]:
+    """Close the org, which accepts each task that was reported on and changed nothing, unless it needs the human."""
+    state = org.state
+    landing.follow(org)
+    reports = [each for each in mail.unread(state, HUMAN) if (each.sender, each.kind) == (EXECUTIVE, "report")]
+    executive = state.find(EXECUTIVE)
+    answer = mailing.text_of(org, reports[-1]) if reports else org.text(executive.report if executive else 0)
+    asked, saved = status.as_data(org)["needs"] or _unsubmitted(org), {}
+    if not asked and not state.closed:
+        leaving = list(state.members.values())
+        founding.close(org, PERSON, force=True)
+        saved = await_cleared(org, leaving)
+    return {
+        "org": org.name,
+        "answer": answer,
+        "branch": state.branch if state.branch and not state.behind else trees.integration(org.name),
+        "landed": [_row(task) for task in state.tasks.values() if task.state == "finalized" and task.landing],
+        "not_landed": [_row(task) for task in state.tasks.values() if task.state != "finalized"],
+        "saved": saved,
+        "needs": asked,
+        "spent_usd": round(budget.total_spent(state), 6),
+        "budget_usd": org.charter["budget.total_usd"],
+    }
+
+
+def _unsubmitted(org: Org) -> list[dict[str, str]]:
+    """Changes that their author never called done may be half-made, so merging them is the human's choice."""
+    return [
+        {"text": f"{member.name} has changes in {member.cwd} and has not said done. To merge them:", "command": command}
+        for member in reversed(org.state.members.values())
+        if tasks.current(org.state, member) and member.branch and git.differs(member.cwd, member.base)
+        for command in [f"nest task done {member.task}"]
+    ]
+
+
+def _row(task: Task) -> dict[str, Any]:
+    result = task.result if task.state == "finalized" else ": ".join(filter(None, (task.state, task.result)))
+    return {"id": task.id, "title": task.title, "state": task.state, "result": result}

@@ -1,0 +1,71 @@
+"""`nest run` on a small project, with real sessions and a scripted model."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import subprocess
+import sys
+import threading
+import time
+import webbrowser
+from collections.abc import Callable
+
+from nest.errors import Refused
+from nest.rehearsal import demo_story, install
+from nest.rehearsal.home import NEST, Home
+from nest.views.dashboard import serve
+
+ORG = "demo"
+PATIENCE = 300.0  # seconds
+OPENING = (
+    "This is the real Claude Code, in a scratch repository and an isolated home.\n"
+    "The model is scripted: there is no account and no cost, and the dollars are\n"
+    "what its made-up token counts would cost.\n"
+)
+
+
+def play(dashboard: bool, as_json: bool) -> int:
+    def say(line: str) -> None:
+        print(line, file=sys.stderr if as_json else sys.stdout, flush=True)
+
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that the home is cleared away however the demo ends
+        signal.signal(number, signal.default_int_handler)
+    say(OPENING)
+    began = time.monotonic()
+    with Home(install.any_claude(say)) as home, contextlib.ExitStack() as stack:
+        stack.callback(signal.signal, signal.SIGINT, signal.SIG_IGN)  # nothing may cut the clearing short
+        demo_story.stage(home)
+        say(f"$ nest run --objective '{demo_story.OBJECTIVE}'")
+        run = subprocess.Popen(
+            [*NEST, *demo_story.command(ORG), *["--json"] * as_json],
+            cwd=home.repo,
+            env=home.env,
+            stdin=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        stack.callback(run.wait)
+        stack.callback(run.kill)
+        url = _show_dashboard(home, stack, say) if dashboard else ""
+        home.until(lambda: run.poll() is not None, "the demo to end", PATIENCE)
+        if run.returncode:
+            raise Refused("the demo did not end as it should; `nest doctor --live` checks this Claude Code")
+        say(f"\n$ git log --oneline\n{home.git('log', '--oneline')}")
+        tests = home.run("sh", "-c", demo_story.TEST).stderr.strip().splitlines()
+        say(f"\n$ {demo_story.TEST}\n{tests[-3]}: {tests[-1]}\n\nThat took {time.monotonic() - began:.0f} s.")
+        if url:
+            say(f"The dashboard stays at {url} until Ctrl-C.")
+            with contextlib.suppress(KeyboardInterrupt):
+                threading.Event().wait()
+    say("The scratch files are gone, and nothing is left running.")
+    return 0
+
+
+def _show_dashboard(home: Home, stack: contextlib.ExitStack, say: Callable[[str], None]) -> str:
+    folder = home.repo / ".git" / "nest" / ORG
+    home.until(folder.exists, "the org to start")
+    url = stack.enter_context(serve(str(folder))).url
+    say(f"The dashboard is at {url}")
+    if sys.stdout.isatty():
+        webbrowser.open(url)
+    return url
