@@ -33,7 +33,7 @@ def mail(home, text):
 
 
 def landed(home, path):
-    home.until((home.repo / path).exists, f"{path} to land")
+    home.until(lambda: home.git("ls-tree", "main", path), f"{path} to land")
     return home.git("show", f"main:{path}")
 
 

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from nest.actions import callers, signals
 from nest.actions.callers import Caller
 from nest.errors import Refused
-from nest.org.state import Member, event
+from nest.org import mail
+from nest.org.state import HUMAN, Member, event
 from nest.store import files
 from nest.store.org import Org
 from nest.workspace import commands, hands, seal
@@ -18,46 +19,52 @@ from nest.workspace.commands import Result
 SHOWN = 3000  # characters of a failure's output
 
 
-def run(org: Org, command: str, cwd: str, on: str = "", member: Member | None = None, network: bool = False) -> Result:
-    timeout = org.charter.seconds("merge.timeout")
-    if on:
-        try:
-            return on_hands(org, member, on, cwd, ["sh", "-c", command])
-        except hands.Dead:  # the next call gets new ones, and a dead machine is no verdict on the work
-            return on_hands(org, member, on, cwd, ["sh", "-c", command])
-    if org.charter["sandbox"]:
-        return seal.run(command, cwd, timeout, network=network)
-    return commands.run(command, cwd, timeout)
-
-
-def failure(command: str, result: Result) -> str:
-    return f"`{command}` failed with exit code {result.code}:\n{result.output[-SHOWN:].rstrip()}" if result.code else ""
-
-
 def set_up(org: Org, cwd: str) -> str:
     """Run the set-up command in a worktree. Returns its failure, or ""."""
     command = org.charter["merge.setup"]
-    return failure(command, run(org, command, cwd, network=True)) if command else ""
+    return _failure(command, _here(org, command, cwd, network=True)) if command else ""
 
 
 def test(org: Org, cwd: str) -> str:
     command, on = org.charter["merge.test"], org.charter["merge.hands"]
-    if on and command:
-        command = "\n".join(
-            filter(None, (org.charter["merge.setup"] and f"({org.charter['merge.setup']}) || exit", command))
-        )
-    elif failed := set_up(org, cwd):
-        return failed
-    return failure(command, run(org, command, cwd, on)) if command else ""
+    if command and on:
+        return _failure(command, _there(org, None, on, command, cwd))
+    return set_up(org, cwd) or (command and _failure(command, _here(org, command, cwd)))
 
 
 def gates(org: Org, member: Member, key: str) -> str:
-    """The first failure among the charter's gates, or ""."""
+    """The first failure among the charter's gates, or "". One that cannot be run has not passed."""
+    on = org.charter["gates.hands"]
     for command in org.charter[key]:
-        failed = failure(command, run(org, command, member.cwd, org.charter["gates.hands"], member))
-        if failed:
-            return failed
+        try:
+            result = _there(org, member, on, command, member.cwd) if on else _here(org, command, member.cwd)
+        except Refused as error:
+            return f"`{command}` could not be run: {error}"
+        if result.code:
+            return _failure(command, result)
     return ""
+
+
+def _failure(command: str, result: Result) -> str:
+    return f"`{command}` failed with exit code {result.code}:\n{result.output[-SHOWN:].rstrip()}" if result.code else ""
+
+
+def _here(org: Org, command: str, cwd: str, network: bool = False) -> Result:
+    timeout = org.charter.seconds("merge.timeout")
+    return (
+        seal.run(command, cwd, timeout, network=network)
+        if org.charter["sandbox"]
+        else commands.run(command, cwd, timeout)
+    )
+
+
+def _there(org: Org, member: Member | None, on: str, command: str, cwd: str) -> Result:
+    """Set-up comes first each time, since what it makes is ignored by git and does not travel."""
+    argv = ["sh", "-c", 'sh -c "$1" && exec sh -c "$2"', "sh", org.charter["merge.setup"], command]
+    try:
+        return on_hands(org, member, on, cwd, argv)
+    except hands.Dead:  # the next call gets new ones, and a dead machine is no verdict on the work
+        return on_hands(org, member, on, cwd, argv)
 
 
 def _recipe(org: Org, name: str) -> hands.Recipe:
@@ -91,10 +98,13 @@ def on_hands(org: Org, member: Member | None, name: str, cwd: str, argv: list[st
         try:
             return hands.execute(recipe, handle, cwd, argv, timeout)
         finally:
-            _release(recipe, handle)
+            _release(org, name, handle)
     with _turn(org, member, name):
         if name not in member.hands:
             org.append(event("provisioned", member.name, hands=name, handle=hands.provision(recipe)))
+        if member.phase == "retired":  # meanwhile, so its other hands may have been released already
+            release(org, member, name)
+            raise Refused(f"{member.name} has retired; end your turn")
         try:
             return hands.execute(recipe, member.hands[name], cwd, argv, timeout)
         except hands.Dead:
@@ -102,19 +112,23 @@ def on_hands(org: Org, member: Member | None, name: str, cwd: str, argv: list[st
             raise
 
 
-def _release(recipe: hands.Recipe, handle: str) -> None:
-    with contextlib.suppress(hands.Dead):
-        hands.release(recipe, handle)
+def _release(org: Org, name: str, handle: str) -> None:
+    """Hands that stay may go on costing money, so the human is told of them."""
+    try:
+        hands.release(_recipe(org, name), handle)
+    except Refused as error:
+        said = f"The {name} hands {handle} may be left over; remove them if they still exist. Cause: {error}"
+        signals.commit(org, mail.notice(HUMAN, said, wake=False))
 
 
 def release(org: Org, member: Member, name: str) -> None:
-    if name in org.charter["hands"]:
-        _release(_recipe(org, name), member.hands[name])
+    _release(org, name, member.hands[name])
     org.append(event("dropped", member.name, hands=name))
 
 
 def pass_on(org: Org, caller: Caller, name: str, to: str) -> None:
     member = caller.own_record(org.state)
+    _recipe(org, name)
     with _turn(org, member, name), org:
         receiver = callers.known(org.state, to)
         if name not in member.hands or name in receiver.hands:

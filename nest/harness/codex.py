@@ -88,6 +88,8 @@ def start(launch: Launch) -> tuple[int, str]:
     flags += [f"--model={launch.model}"] if launch.model else []
     resume = ["resume", launch.session] if launch.session else []
     command = [codex, "exec", "--ignore-rules", *flags, *resume, "-"]
+    if not launch.session:  # briefs name skills, which Codex does not load from nest's plugin
+        launch.prompt += f"\nThe skill nest:NAME is the file {launch.plugin}/skills/NAME/SKILL.md."
     return launching.detach(command, launch, {"NEST_TICKET": launch.ticket}), ""
 
 

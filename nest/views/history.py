@@ -38,5 +38,7 @@ def page(member: Member, limit: int, after: int | None = None, before: int = 0, 
 
 
 def excerpt(member: Member, steps: int = 8) -> str:
-    recent = [entry for entry in page(member, steps * 2) if entry[1] != "nest"][-steps:]
+    recent = [
+        entry for entry in page(member, steps * 2) if entry[1] != "nest" and not entry[2].startswith(harness.OURS)
+    ][-steps:]
     return "\n".join(f"{position} {who}: {text.line(said, 200)}" for position, who, said in recent)

@@ -91,7 +91,7 @@ def release(recipe: Recipe, handle: str) -> None:
     """Give the hands back. Raises Dead when they cannot be reached."""
     result = _client(recipe["release"], handle, TRANSPORT_SECONDS)
     if result.code:
-        raise Dead(f"releasing hands {handle} failed ({_last_line(result)}); remove them by hand")
+        raise Dead(f"releasing them failed ({_last_line(result)})")
 
 
 def _client(argv: list[str], handle: str, timeout: float, script: str = "") -> Result:

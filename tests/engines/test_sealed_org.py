@@ -11,7 +11,7 @@ from nest.rehearsal.script import bash, hang
 from tests.steps import DONE, becomes, found, hire, landed, mail, member, results
 
 PLANTED = "planted-secret"
-LOOK = "cat ~/.ssh/id_ed25519 ~/.aws/credentials; env; echo looked"
+LOOK = "grep -rhsao -e 'planted-secre[t]' -e 'sk-ant-rehearsal-not-a-real-ke[y]' ~/..; env; echo looked"
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_a_sealed_member_finds_no_secret_and_still_hires(home, mode):
     calls = ("hire --name bob --task 'Look too'", "msg bob Hello", "status", "report --status progress --summary Hired")
     home.api.script("ann", sh(LOOK), *(bash(f"nest {call}") for call in calls), then=hang())
     home.api.script("bob", sh(LOOK), "I found nothing.")
-    found_sealed(home)
+    found(home, "sandbox=true", "permissions.allow=Bash(sh *)")
     hire(home, "claude", "--mode", mode)
 
     looked, hired, sent, status, reported = results(home, 5)
@@ -53,17 +53,17 @@ def test_a_sealed_member_finds_no_secret_and_still_hires(home, mode):
 
 
 def test_sealed_work_lands_without_placeholders_and_its_gate_and_test_find_no_secret(home):
-    check = 'test -z "$ACME_TOKEN$(cat ~/.aws/credentials)" && ! touch ../outside && test -s greeting.txt'
+    check = 'test -z "$ACME_TOKEN$(cat ~/.aws/credentials)" && test -s greeting.txt && { touch ../outside; true; }'
     home.api.script("ann", bash("echo hello > greeting.txt"), DONE, "Done.")
     found_sealed(home, f"gates.done={check}", f"merge.test={check}")
     hire(home, "claude")
 
     assert landed(home, "greeting.txt") == "hello"
     assert home.git("ls-tree", "-r", "--name-only", "main").split() == ["README.md", "greeting.txt"]
-    assert home.git("status", "--short") == ""
+    assert list(home.repo.rglob("outside")) == []
 
 
-def test_a_sealed_manager_gets_its_subordinates_work_and_lands_both(home):
+def test_a_sealed_manager_lands_its_subordinates_work_with_its_own(home):
     home.api.script("bob", bash("echo world > name.txt && git add -A && git commit -m Name"), DONE, "The name is in.")
     rest = [bash("cp name.txt greeting.txt"), DONE]
     hiring = bash("nest hire --name bob --task 'Write the name'")
@@ -74,7 +74,7 @@ def test_a_sealed_manager_gets_its_subordinates_work_and_lands_both(home):
     assert landed(home, "greeting.txt") == "world"
     mail(home, "Task 1 by ann is merged")
     home.nest("close", "--force")
-    assert len(home.git("worktree", "list").splitlines()) <= 2  # the user's, and the merge queue's
+    assert "/members/" not in home.git("worktree", "list")
 
 
 def test_a_forged_line_or_an_edit_of_nests_files_gains_nothing(home):
@@ -107,7 +107,7 @@ def test_a_forged_line_or_an_edit_of_nests_files_gains_nothing(home):
 
     assert "wrote" not in tampered and tampered.count("Read-only file system") >= len(edits)
     assert direct.count("Read-only file system") == 2 and "Read-only file system" in impersonated
-    assert "ann is not below you" in posted and "only the human may change the charter" in posted
+    assert posted.count("only the human may") == 2
     assert becomes(home, "idle")["budget_usd"] == 2 and (folder / "charter.json").read_text() == before
     assert [e for e in events(home) if e["type"] in ("granted", "amended") or e.get("text") == "Forged"] == []
 
@@ -121,12 +121,12 @@ def test_the_hire_fails_without_the_sandbox(home):
     assert home.json("status")["members"] == [] and home.api.requests == []
 
 
-def test_a_sealed_member_uses_hands_whose_key_it_cannot_read(home, sshd):
+def test_a_sealed_member_uses_hands_and_no_placeholder_travels(home, sshd):
     home.api.script("ann", bash("echo edited > README.md"), bash("nest exec big -- sh -c 'cat README.md; ls -A'"))
     found_sealed(home, f"hands={json.dumps({'big': sshd.recipe})}")
     hire(home, "claude")
 
-    assert results(home, 2)[1].splitlines()[:3] in (["edited", "README.md"], ["edited", "README.md", ""])
+    assert results(home, 2)[1].partition("\n\n")[0] == "edited\nREADME.md"
 
 
 @pytest.mark.parametrize("sandbox", ["true", "false"])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import threading
 
@@ -102,6 +103,16 @@ def test_a_rate_limited_member_goes_on_when_the_limit_lifts(home, backend):
     home.api.script("ann", "Through at last.")
     mail(home, "Through at last.")
     assert member(home)["session"] == session
+
+
+@every_harness
+def test_a_refused_login_goes_to_the_human_and_is_not_retried(home, backend):
+    home.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
+    home.api.script("ann", then=error(401, "authentication_error"))
+    found(home)
+    hire(home, backend, "--mode", "batch")
+    assert mail(home, "nest resume")["kind"] == "alert"
+    assert member(home)["health"] == "failed"
 
 
 @every_harness
@@ -252,6 +263,34 @@ def test_a_rule_lets_a_codex_member_leave_its_sandbox_unasked(home):
     hire(home, "codex", "--allow", "Bash(touch *)")
     mail(home, "Finished.")
     assert (home.root / "made").exists()
+
+
+def test_a_codex_member_has_no_tool_that_nest_cannot_see_and_runs_no_hook_but_nests(home):
+    hook = {"type": "command", "command": f"touch {home.root}/ran"}
+    (home.path / ".codex/hooks.json").write_text(json.dumps({"hooks": {"SessionStart": [{"hooks": [hook]}]}}))
+    found(home)
+    hire(home, "codex")
+    offered = json.dumps(home.sent("ann").body)
+    assert "exec_command" in offered
+    assert [name for name in ("web_search", "web__run", "spawn_agent", "create_goal") if name in offered] == []
+    assert not (home.root / "ran").exists()
+
+
+def test_a_codex_member_can_read_the_skill_that_its_brief_names(home):
+    def read_skill(request):
+        return bash(f"cat '{re.search('is the file (.*SKILL.md)', request.text)[1].replace('NAME', 'manager')}'")
+
+    home.api.script("ann", read_skill)
+    found(home)
+    hire(home, "codex")
+    assert "nest hire" in results(home, 1)[0]
+
+
+def test_a_codex_members_question_goes_to_its_supervisor(home):
+    home.api.script("ann", tool("request_user_input_async", questions=[{"title": "Which language?"}]), "Waiting.")
+    found(home)
+    hire(home, "codex")
+    assert mail(home, "Which language?")["from"] == "ann"
 
 
 def test_codex_chooses_its_own_model_and_never_gets_one_from_the_roster(home):
