@@ -39,7 +39,12 @@ def inspect(call: Invocation) -> None:
     """Show a member's health, and page through what its sessions said and did."""
     org, args = call.org, call.args
     member = callers.known(org.state, args.name, retired=True)
-    if not call.outsider and call.caller.name != member.name and not call.caller.oversees(org.state, member.name):
+    reader = None if call.outsider else call.caller
+    if (
+        reader
+        and reader.name not in (member.name, member.supervisor)
+        and not reader.oversees(org.state, member.supervisor)
+    ):
         raise Refused(f"{member.name} is not below you; ask it with `nest msg`")
     word, evidence, step = health.health(org.state, org.charter, member, processes.alive(member), time.time())
     steps = history.page(member, args.limit, args.after, args.before, args.search)

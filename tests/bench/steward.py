@@ -1,0 +1,54 @@
+"""What watching costs: the steward's CPU and memory while hires wait on a slow model, and how fast faults show."""
+
+import os
+import time
+from pathlib import Path
+
+from nest.rehearsal.home import Home
+from nest.rehearsal.install import pinned_claude
+from nest.rehearsal.script import hang
+from nest.steward import loop
+from tests.bench.measure import Figure
+from tests.live.watch import Watch, fails
+
+MEMBERS, SECONDS = 6, 30
+
+
+def cpu_seconds(pid):
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def megabytes(pid):
+    """At its largest, with the shell that stands by to replace it."""
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    sizes = [Path(f"/proc/{each}/status").read_text().partition("VmHWM:")[2].split()[0] for each in (pid, *children)]
+    return sum(map(int, sizes)) / 1024
+
+
+def figures():
+    with Home(pinned_claude()) as home:
+        org, names = Watch(home, "limits.max_concurrent=8"), [f"m{count}" for count in range(MEMBERS)]
+        for name in names:
+            home.api.script(name, then=hang())
+            org.hire(name)
+            home.sent(name)
+        time.sleep(loop.DROWSY + 2)
+        steward = org.steward()
+        before = cpu_seconds(steward)
+        time.sleep(SECONDS)
+        share = (cpu_seconds(steward) - before) / SECONDS
+        yield Figure(f"idle steward, {MEMBERS} members mid-turn: share of a core", 100 * share, 1, "%")
+        yield Figure("idle steward: memory", megabytes(steward), 30, "MB")
+
+        for mode in ("bg", "batch"):
+            home.api.script(mode, then=fails(400, "invalid_request_error", "Your credit balance is too low."))
+            org.hire(mode, "--mode", mode)
+            fault = home.until(lambda mode=mode: org.events("faulted", member=mode))[0]
+            asked = max(request.time for request in home.api.of(mode) if request.time < fault["t"])
+            yield Figure(f"time to notice: API error, {mode} session", fault["t"] - asked, 2, "s")
+
+        began = time.monotonic()
+        home.nest("halt")
+        assert not any(org.running(name) for name in names)
+        yield Figure(f"nest halt, {MEMBERS} members mid-turn, until all have ended", time.monotonic() - began, 2, "s")
