@@ -1,4 +1,4 @@
-"""What a person does and waits for in a rehearsed org, on either harness."""
+"""Steps that the tests of harnesses, sealing and hands share, beside those in tests/live/org.py."""
 
 from nest.rehearsal.script import bash
 
@@ -6,23 +6,9 @@ MODELS = {"claude": "claude-sonnet-4-6", "codex": "gpt-6.1-sol"}
 DONE = bash("nest report --status done --summary 'It is written.'")
 
 
-def found(home, *settings):
-    options = [word for setting in settings for word in ("--set", setting)]
-    home.nest("init", "--name", "acme", "--objective", "Greet the world", *options)
-
-
 def hire(home, backend, *options, name="ann", **how):
     terms = ("--name", name, "--task", "Write the greeting", "--backend", backend, "--model", MODELS[backend])
     return home.nest("hire", *terms, *options, **how)
-
-
-def member(home, name="ann"):
-    return next(row for row in home.json("status")["members"] if row["name"] == name)
-
-
-def becomes(home, health, name="ann"):
-    home.until(lambda: member(home, name)["health"] == health, f"{name} to be {health}")
-    return member(home, name)
 
 
 def mail(home, text):

@@ -38,7 +38,7 @@ _SECRET_NAME = re.compile(r"SECRET|PASSW|CREDENTIAL|(KEY|TOKEN|AUTH|JWT|COOKIE|_
 _PASSWORD_IN_URL = re.compile(r"://[^/@\s]*:[^/@\s]+@")
 # What a worktree's commands may not write in git's shared folder, besides refs and other worktrees' state.
 GIT_FOLDERS = ("nest", "hooks", "info", "modules")
-_GIT_FILES = ("config", "config.worktree", "commondir", "HEAD", "index", "packed-refs")
+_GIT_FILES = ("config", "config.worktree", "commondir", "HEAD", "index", "packed-refs", "nest-worktrees")
 IGNORED = os.path.join("info", "nest-sealed-exclude")  # in that folder: the rules that hide a sandbox's placeholders
 _BWRAP = (
     *("bwrap", "--unshare-all", "--new-session", "--cap-drop", "ALL"),

@@ -6,7 +6,8 @@ import threading
 import pytest
 
 from nest.rehearsal.script import bash, hold
-from tests.steps import DONE, found, hire, landed, mail, results
+from tests.live.org import found
+from tests.steps import DONE, hire, landed, mail, results
 
 WRITE = bash("echo hello > greeting.txt")
 

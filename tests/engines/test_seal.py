@@ -25,7 +25,7 @@ PROTECTED = (
     *("outside", ".nest/worktrees/bob/new", ".nest/worktrees/ann/.git", ".nest/post/acme/bob/new"),
     *(".git/nest/acme/events.jsonl", ".git/nest/new", ".git/config", ".git/hooks/new", ".git/info/new"),
     *(".git/commondir", ".git/HEAD", ".git/index", ".git/packed-refs", ".git/refs/heads/main", ".git/refs/tags/new"),
-    *(".git/refs/heads/nest/acme/bob/work", ".git/worktrees/bob/HEAD"),
+    *(".git/refs/heads/nest/acme/bob/work", ".git/worktrees/bob/HEAD", ".git/worktrees/new", ".git/config.worktree"),
     *(".git/worktrees/ann/commondir", ".git/worktrees/ann/config.worktree"),
 )
 

@@ -8,10 +8,12 @@ import pytest
 
 from nest.rehearsal.home import KEY
 from nest.rehearsal.script import bash, hang
-from tests.steps import DONE, becomes, found, hire, landed, mail, member, results
+from tests.live.org import becomes, found, member
+from tests.steps import DONE, hire, landed, mail, results
 
 PLANTED = "planted-secret"
-LOOK = "grep -rhsao -e 'planted-secre[t]' -e 'sk-ant-rehearsal-not-a-real-ke[y]' ~/..; env; echo looked"
+# Every file of the home and the repository, but for the org's copy of the source that defines the dummy key.
+LOOK = "grep -rsao --exclude-dir=rehearsal -e 'planted-secre[t]' -e 'not-a-real-ke[y]' ~/..; env; echo looked"
 
 
 @pytest.fixture
@@ -49,7 +51,7 @@ def test_a_sealed_member_finds_no_secret_and_still_hires(home, mode):
     assert "looked" in looked and "looked" in results(home, 1, "bob")[0]
     assert "Hired bob" in hired and "Sent to bob" in sent and "bob" in status and "Reported to human" in reported
     assert "<mail id=" in home.sent("bob", "Hello").new and member(home, "bob")["supervisor"] == "ann"
-    assert [request for request in home.api.requests if PLANTED in request.text or KEY in request.text] == []
+    assert [request for request in home.api.requests if PLANTED in request.text or KEY[-14:] in request.text] == []
 
 
 def test_sealed_work_lands_without_placeholders_and_its_gate_and_test_find_no_secret(home):
@@ -108,7 +110,7 @@ def test_a_forged_line_or_an_edit_of_nests_files_gains_nothing(home):
     assert "wrote" not in tampered and tampered.count("Read-only file system") >= len(edits)
     assert direct.count("Read-only file system") == 2 and "Read-only file system" in impersonated
     assert posted.count("only the human may") == 2
-    assert becomes(home, "idle")["budget_usd"] == 2 and (folder / "charter.json").read_text() == before
+    assert becomes(home, "ann", "idle")["budget_usd"] == 2 and (folder / "charter.json").read_text() == before
     assert [e for e in events(home) if e["type"] in ("granted", "amended") or e.get("text") == "Forged"] == []
 
 
@@ -148,3 +150,20 @@ def test_nests_own_git_runs_and_writes_nothing_that_a_sealed_member_planted(offi
     office.nest("report", "--status", "done", "--summary", "Chosen text", by="ann", code=int(sandbox == "true"))
 
     assert (ran.exists(), victim.read_text() != "kept") == (sandbox == "false",) * 2
+
+
+def test_sealed_git_can_still_refine_a_conflict_and_save_unmerged_work(office):
+    office.init("sandbox=true")
+    for name in ("ann", "bob", "cat"):
+        office.hire(name)
+        Path(office.member(name).cwd, "README.md").write_text(name)
+    for name in ("ann", "bob", "refinery"):
+        if name == "refinery":
+            Path(office.member(name).cwd, "README.md").write_text("ann and bob")
+        office.nest("report", "--status", "done", "--summary", "Written", by=name)
+        office.stop(name)
+        office.steward()
+
+    saved = office.json("retire", "cat", "--force")["saved"]
+
+    assert [office.git("show", f"{ref}:README.md") for ref in ("main", saved)] == ["ann and bob", "cat"]

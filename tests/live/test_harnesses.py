@@ -11,7 +11,8 @@ import pytest
 from nest.harness import HARNESSES
 from nest.rehearsal.responses import add_codex, pinned_codex
 from nest.rehearsal.script import bash, costing, error, hang, hold, tool
-from tests.steps import DONE, MODELS, becomes, found, hire, landed, mail, member, results
+from tests.live.org import becomes, found, member
+from tests.steps import DONE, MODELS, hire, landed, mail, results
 
 every_harness = pytest.mark.parametrize("backend", HARNESSES)
 
@@ -39,7 +40,7 @@ def test_a_member_is_briefed_and_reports_without_being_asked(home, backend):
     hire(home, backend)
     first = home.sent("ann")
     assert "Write the greeting" in first.text and "Greet the world" in first.text
-    assert (first.org, first.model, first.session) == ("acme", MODELS[backend], member(home)["session"])
+    assert (first.org, first.model, first.session) == ("acme", MODELS[backend], member(home, "ann")["session"])
     assert mail(home, "The greeting is hello.")["from"] == "ann"
 
 
@@ -74,7 +75,7 @@ def test_mail_wakes_an_idle_member_in_the_same_session(home, backend):
     home.api.script("ann", "Which language?", "Bonjour.")
     found(home)
     hire(home, backend)
-    session = becomes(home, "idle")["session"]
+    session = becomes(home, "ann", "idle")["session"]
     home.nest("msg", "ann", "Use French")
     woken = home.sent("ann", "Use French")
     assert woken.session == session and "Write the greeting" in woken.text
@@ -87,7 +88,7 @@ def test_a_member_killed_mid_turn_is_resumed(home, backend):
     found(home)
     hire(home, backend, "--mode", "batch")
     before = home.sent("ann", "remember-42")
-    os.kill(member(home)["pid"], signal.SIGKILL)
+    os.kill(member(home, "ann")["pid"], signal.SIGKILL)
     mail(home, "Back again.")
     after = home.api.of("ann")[2]
     assert after.session == before.session and "remember-42" in after.text
@@ -99,10 +100,10 @@ def test_a_rate_limited_member_goes_on_when_the_limit_lifts(home, backend):
     home.api.script("ann", then=error(429, "rate_limit_error"))
     found(home, "recovery.backoff=2s")
     hire(home, backend, "--mode", "batch")
-    session = becomes(home, "limited")["session"]
+    session = becomes(home, "ann", "limited")["session"]
     home.api.script("ann", "Through at last.")
     mail(home, "Through at last.")
-    assert member(home)["session"] == session
+    assert member(home, "ann")["session"] == session
 
 
 @every_harness
@@ -112,7 +113,7 @@ def test_a_refused_login_goes_to_the_human_and_is_not_retried(home, backend):
     found(home)
     hire(home, backend, "--mode", "batch")
     assert mail(home, "nest resume")["kind"] == "alert"
-    assert member(home)["health"] == "failed"
+    assert member(home, "ann")["health"] == "failed"
 
 
 @every_harness
@@ -122,7 +123,7 @@ def test_every_kind_of_token_is_counted_at_its_price(home, backend):
     found(home, f'models.prices={{"{MODELS[backend]}": [100, 200, 30, 0, 4]}}')
     hire(home, backend)
     mail(home, "Paid for.")
-    home.until(lambda: member(home)["spent_usd"] == pytest.approx(0.606, abs=0.005), "the spend to show")
+    home.until(lambda: member(home, "ann")["spent_usd"] == pytest.approx(0.606, abs=0.005), "the spend to show")
 
 
 @every_harness
@@ -130,7 +131,7 @@ def test_a_member_is_stopped_at_its_budget_and_a_grant_lets_it_go_on(home, backe
     home.api.script("ann", then=lambda request: bash(f"echo {len(home.api.requests)}"))
     found(home, f'models.prices={{"{MODELS[backend]}": [200, 0, 0, 0, 0]}}')  # $0.20 a request
     hire(home, backend, "--budget", "0.9")
-    becomes(home, "over_budget")
+    becomes(home, "ann", "over_budget")
     home.api.script("ann", "Finished on the grant.")
     spent = len(home.api.of("ann"))
     home.nest("grant", "ann", "2")
@@ -163,7 +164,7 @@ def test_a_halt_ends_the_turn_and_resume_carries_it_on(home, backend):
     home.api.script("ann", hang(), "Carried on.")
     found(home)
     hire(home, backend)
-    session, pid = home.sent("ann").session, member(home)["pid"]
+    session, pid = home.sent("ann").session, member(home, "ann")["pid"]
     home.nest("halt")
     assert pid not in home.processes()
     home.nest("resume")
@@ -222,7 +223,7 @@ def test_a_task_moves_to_the_other_harness_halfway(home, first, second):
     found(home)
     hire(home, first)
     before = home.sent("ann", "half-42")
-    pid, spent = member(home)["pid"], member(home)["spent_usd"]
+    pid, spent = member(home, "ann")["pid"], member(home, "ann")["spent_usd"]
     home.nest("msg", "ann", "Keep it short")
     home.api.script("ann", remember, finish, DONE, "Done.")
     home.nest("reassign", "ann", "--backend", second)
@@ -231,7 +232,7 @@ def test_a_task_moves_to_the_other_harness_halfway(home, first, second):
     assert ("input" in opening.body) == (second == "codex")
     assert "Write the greeting" in opening.text and "Keep it short" in opening.text
     assert "result: half-42" in remembered.new
-    assert pid not in home.processes() and member(home)["spent_usd"] > spent > 0
+    assert pid not in home.processes() and member(home, "ann")["spent_usd"] > spent > 0
 
 
 def test_a_codex_member_cannot_write_outside_its_worktree_or_read_the_home(home):
