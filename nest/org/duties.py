@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterator
 
-from nest.org import budget, chart, health, mail, tasks
+from nest.org import budget, chart, health, mail, pipeline, tasks
 from nest.org.charter import Charter
 from nest.org.state import HUMAN, REFINERY, Mail, Member, Request, State
 
@@ -26,7 +26,7 @@ def due(state: State, charter: Charter, alive: set[str], now: float) -> list[Dut
         if duty:
             found.append((duty, member.name))
     found += [("climb", str(key)) for key in _overdue(state, charter, alive, now)]
-    return found + list(_for_work(state, charter, now))
+    return found + list(pipeline.due(state, charter, now))
 
 
 def _has_process(member: Member) -> bool:
@@ -138,60 +138,6 @@ def _passed_over(state: State, charter: Charter, request: Request, now: float) -
     if request.topic != "permission":
         return now - request.since > charter.seconds("stall.stalled")
     return request.id not in state.mail or now - request.since > charter.seconds("permissions.climb")
-
-
-def _for_work(state: State, charter: Charter, now: float) -> Iterator[Duty]:
-    """Merging is one job at a time, so its duties share a subject."""
-    if state.plan == "checking":
-        yield "check_base", "(merge)"
-    if next_merge(state, now):
-        yield "land", "(merge)"
-    refinery = state.members.get(REFINERY)
-    troubled = [task for task in state.tasks.values() if task.state == "done" and task.trouble]
-    if any(task.refiner for task in troubled):
-        if not refinery or not mail.at_work(state, charter, refinery):
-            yield "unrefined", REFINERY
-    elif troubled and (not refinery or refinery.phase == "idle"):
-        yield "refer", REFINERY
-    if state.plan in ("running", "starved") and not state.tripped:
-        duty = _for_plan(state, charter, now)
-        if duty:
-            yield duty, "(plan)"
-
-
-def next_merge(state: State, now: float) -> int:
-    """The next task to merge: its author has had its last word, and a manager it lands with is between turns."""
-    for task in sorted((t for t in state.tasks.values() if t.state == "done"), key=lambda t: (t.priority, t.id)):
-        owner, manager = state.find(task.owner), tasks.landing_place(state, task.owner)
-        talking = owner and owner.said in state.mail and state.mail[owner.said].hold > now
-        if not task.trouble and not talking and not (manager and manager.phase != "idle"):
-            return task.id
-    return 0
-
-
-def plan_share(state: State, charter: Charter) -> float:
-    """A planned hire's budget. One more share than there can be hires stays back, for repairs and the refinery."""
-    unstarted = sum(task.planned and task.state == "open" for task in state.tasks.values())
-    return budget.default_share(state, charter, state.planner, min(unstarted, charter["limits.max_concurrent"]) + 1)
-
-
-def _for_plan(state: State, charter: Charter, now: float) -> str:
-    if not any(task.planned for task in tasks.ready(state)):
-        going = any(task.planned and task.state in ("in_progress", "done") for task in state.tasks.values())
-        return "" if going else "end_plan"
-    queued = sum(member.phase == "queued" for member in state.members.values())
-    if chart.mid_turn(state) + queued >= charter["limits.max_concurrent"] or chart.window_reset(state, charter, now):
-        return ""
-    hires = [m for m in chart.team(state, state.planner) if not m.attended]
-    going = any(mail.at_work(state, charter, m) or not tasks.current(state, m) for m in hires if _planned(state, m))
-    kept_for_refinery = going and REFINERY not in state.members
-    if len(state.members) + kept_for_refinery < charter["limits.max_members"] and plan_share(state, charter) > 0:
-        return "staff"
-    return "" if going or state.plan == "starved" else "starve"
-
-
-def _planned(state: State, member: Member) -> bool:
-    return member.task in state.tasks and state.tasks[member.task].planned and not member.stuck
 
 
 def in_flight(state: State, charter: Charter, alive: set[str], now: float) -> bool:
