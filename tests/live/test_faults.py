@@ -236,7 +236,7 @@ def test_a_replacement_gets_task_worktree_and_mail_and_the_old_session_can_do_no
     org.human_gets("Took over.")
     assert "half.txt" in home.api.of("ann")[3].results[0]
     home.api.script("ann", then=bash("touch revived.txt"))
-    home.claude("respawn", old.job)
+    home.claude("respawn", old.job, cwd=old.cwd)
     home.until(lambda: org.events("reaped"), "the revived session to be stopped")
     assert not os.path.exists(os.path.join(old.cwd, "revived.txt"))
     assert org.running("ann") == [org.member("ann").pid]
