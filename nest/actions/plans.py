@@ -17,13 +17,12 @@ from nest.store.org import Org
 MOST_TASKS = 2000
 CHARTER_KEYS = {"setup": "merge.setup", "test": "merge.test", "allow": "permissions.allow"}
 SIGNALS = ("ambiguity", "scope", "risk")
-TASK_KEYS: dict[str, Any] = {
+TASK_KEYS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("id", "parent"), (str, int)),
-    **dict.fromkeys(("title", "text", *SIGNALS), str),
-    **dict.fromkeys(("read_only", "unknown_root_cause"), bool),
-    "after": list,
-    "priority": int,
-    "backend": str,
+    **dict.fromkeys(("title", "text", "backend", *SIGNALS), (str,)),
+    **dict.fromkeys(("read_only", "unknown_root_cause"), (bool,)),
+    "after": (list,),
+    "priority": (int,),
 }
 
 
@@ -56,10 +55,15 @@ def parse(data: bytes, source: str) -> dict[str, Any]:
 def _task(item: Any, where: str) -> dict[str, Any]:
     if not isinstance(item, dict) or not str(item.get("title") or "").strip():
         raise Refused(f"{where} has no title; give it one")
-    task = {key: value for key, value in item.items() if value is not None}
+    task = {key: value for key, value in item.items() if value not in (None, "")}
+    task.update({key: task[key].lower() for key in SIGNALS if isinstance(task.get(key), str)})
+    if type(task.get("after")) in (str, int):
+        task["after"] = [task["after"]]
     for key, value in task.items():
-        if not isinstance(value, TASK_KEYS.get(key, ())) or (key in SIGNALS and value not in routing.LEVELS):
-            raise Refused(f"{where} has a wrong {key!r}; `nest plan --help` shows the form")
+        if key not in TASK_KEYS:
+            raise Refused(f"{where} has an unknown key, {key!r}; it may have {', '.join(TASK_KEYS)}")
+        if type(value) not in TASK_KEYS[key] or (key in SIGNALS and value not in routing.LEVELS):
+            raise Refused(f"{where} cannot have {value!r:.60} as its {key!r}; `nest plan --help` shows the form")
     if task.get("backend", "claude") not in harness.HARNESSES:
         raise Refused(f"{where} names an unknown backend; `nest hire --help` lists them")
     parent = [str(task["parent"])] if "parent" in task else []
@@ -80,7 +84,7 @@ def _refuse_cycles(found: dict[str, dict[str, Any]], source: str) -> None:
 
 def describe(plan: dict[str, Any], first: int) -> str:
     """Commands and rules come first and whole, since those are what the human is asked to trust."""
-    lines = [f"A plan of {len(plan['tasks'])} tasks."]
+    lines = [f"A plan of {len(plan['tasks'])} task{'s' * (len(plan['tasks']) > 1)}."]
     lines += [f"{key} = {value!r}" for key, value in plan["charter"].items()]
     for at, task in enumerate(plan["tasks"]):
         after = ", ".join(str(first + other) for other in task["after"])
@@ -115,19 +119,23 @@ def adopt(org: Org, request: Request, graph_only: bool) -> None:
         founding.amend(org, Caller(HUMAN), values, f"plan {request.id}")
     planner = org.state.members.get(request.member)
     own = planner and tasks.current(org.state, planner)
-    events = []
-    for at, task in enumerate(plan["tasks"]):
-        signals_ = {key: task[key] for key in SIGNALS if key in task}
-        signals_.update({"unknown root cause": "high"} if task.get("unknown_root_cause") else {})
-        fields = {
-            "title": tasks.title(task["title"]),
-            "text": f"{task['title']}\n\n{task.get('text', '')}".strip(),
-            "after": [first + other for other in task["after"]],
-            "parent": first + task["parent"][0] if task["parent"] else own.id if own else 0,
-            **{key: task[key] for key in ("priority", "read_only", "backend") if key in task},
-        }
-        events.append(event("added", request.member, task=first + at, planned=True, signals=signals_, **fields))
+    events = [
+        event("added", request.member, task=first + at, planned=True, **_fields(task, first, own.id if own else 0))
+        for at, task in enumerate(plan["tasks"])
+    ]
     left_out = " Its commands and rules were not, so the charter's stand." if graph_only and plan["charter"] else ""
     told = f"Your plan is approved, as tasks {first} to {first + len(events) - 1}.{left_out} nest hires for them."
     events += [event("answered", HUMAN, id=request.id, ok=True), event("planned", state="checking", to=request.member)]
     signals.commit(org, *events, *([mail.notice(request.member, told, False)] if planner else []))
+
+
+def _fields(task: dict[str, Any], first: int, parent: int) -> dict[str, Any]:
+    stated = {key: task[key] for key in SIGNALS if key in task}
+    return {
+        "title": tasks.title(task["title"]),
+        "text": f"{task['title']}\n\n{task.get('text', '')}".strip(),
+        "after": [first + other for other in task["after"]],
+        "parent": first + task["parent"][0] if task["parent"] else parent,
+        "signals": {**stated, "unknown root cause": "high"} if task.get("unknown_root_cause") else stated,
+        **{key: task[key] for key in ("priority", "read_only", "backend") if key in task},
+    }

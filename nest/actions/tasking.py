@@ -40,8 +40,8 @@ def add(org: Org, caller: Caller, text: str, after: list[int], parent: int, prio
             raise Refused(f"task {parent} is finished, so it takes no children; leave --parent out")
         if parent and tasks.waits_for(state, after, parent):
             raise Refused(f"that would be a cycle: task {parent} waits for its children; drop --after or --parent")
-        if hire and not (state.plan and caller.name in (state.planner, HUMAN)):
-            raise Refused("--hire adds to a running plan of yours; propose one with `nest plan`, or use `nest hire`")
+        if hire and not (caller.name in (state.planner, HUMAN) and any(task.planned for task in state.tasks.values())):
+            raise Refused("--hire adds to an approved plan of yours; propose one with `nest plan`, or use `nest hire`")
         key = tasks.next_id(state)
         fields = {"after": after, "parent": parent, "priority": priority, "planned": hire}
         signals.commit(org, event("added", caller.name, task=key, title=tasks.title(text), text=text, **fields))
@@ -146,7 +146,9 @@ def _gather(org: Org, task: Task, worker: Member, text: str) -> str:
     if worker.branch and not worker.attended and git.differs(worker.cwd, worker.base):
         if org.charter["sandbox"] and git.branch(worker.cwd) != worker.branch:
             raise Refused(f"your worktree is not on {worker.branch}; switch back to it first")
-        return git.commit_all(worker.cwd, f"{task.title}\n\n{text[:2000]}".strip())
+        commit = git.commit_all(worker.cwd, f"{task.title}\n\n{text[:2000]}".strip())
+        if commit != worker.base:
+            return commit
     if task.refiner:
         raise Refused(f"that would drop all of task {task.id}'s work; send it back with `nest task retry {task.id}`")
     return ""

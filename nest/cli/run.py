@@ -134,6 +134,7 @@ class Watch:
         try:
             if request.topic == "graph" and self.yes:
                 approvals.approve(self.org, PERSON, request.id, graph_only=True)
+                self.say("--yes approves its tasks. Commands and rules come only from the settings.\n")
             elif self.attended and request.topic in PROMPTS:
                 _answer(self.org, request, self._ask(request))
             else:

@@ -28,7 +28,7 @@ def _row(task: Task) -> dict[str, object]:
     argument("--after", "a task that must finish first", type=number, action="append", metavar="ID"),
     argument("--priority", "lower goes first (default 2)", type=number, metavar="N", default=2),
     argument("--parent", "a task that cannot finish before this one", type=number, metavar="ID", default=0),
-    flag("--hire", "add it to your running plan, so that nest hires for it"),
+    flag("--hire", "add it to your plan, so that nest hires for it"),
 )
 def add(call: Invocation) -> None:
     """Add a task."""

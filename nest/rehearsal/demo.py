@@ -36,7 +36,7 @@ def play(dashboard: bool, as_json: bool) -> int:
     with Home(install.any_claude(say)) as home, contextlib.ExitStack() as stack:
         stack.callback(signal.signal, signal.SIGINT, signal.SIG_IGN)  # nothing may cut the clearing short
         demo_story.stage(home)
-        say(f"$ nest run --objective '{demo_story.OBJECTIVE}'")
+        say(f"$ cd '{home.repo}'\n$ nest run --objective '{demo_story.OBJECTIVE}'")
         run = subprocess.Popen(
             [*NEST, *demo_story.command(ORG), *["--json"] * as_json],
             cwd=home.repo,

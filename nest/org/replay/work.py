@@ -18,6 +18,8 @@ def added(s: State, m: Member, e: Event) -> None:
     task = Task(id=e["task"], title=e["title"], author=m.name, offset=s.offset, priority=e.get("priority", 2))
     vars(task).update({k: v for k, v in (("after", after), ("parent", parent), ("planned", e.get("planned"))) if v})
     s.tasks[task.id] = task
+    if task.planned and not s.plan:
+        s.plan = "running"
 
 
 def taken(s: State, m: Member, e: Event) -> None:
@@ -36,7 +38,7 @@ def submitted(s: State, m: Member, e: Event) -> None:
     task.state, task.landing, task.trouble, task.refiner = "done", [], "", ""
     m.touched = False
     if task.refined:
-        m.base = task.commit
+        m.base, m.merges = task.commit, m.merges + 1
     else:
         task.submitted = task.commit
 
@@ -46,12 +48,12 @@ def troubled(s: State, m: Member, e: Event) -> None:
     task = s.tasks[e["task"]]
     task.trouble, task.landing = e["text"][:3500], []
     if task.refiner:
-        task.refined, task.refiner, m.touched = True, "", False
+        task.refined, task.refiner, m.touched, m.merges = True, "", False, m.merges + 1
 
 
 def referred(s: State, m: Member, e: Event) -> None:
     s.tasks[e["task"]].refiner = m.name
-    m.merges, m.base, m.status = m.merges + 1, e["base"], ""
+    m.base, m.status = e["base"], ""
 
 
 def rejected(s: State, m: Member, e: Event) -> None:
