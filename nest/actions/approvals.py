@@ -82,7 +82,8 @@ def _add_rule(org: Org, caller: Caller, request: Request) -> None:
 def deny(org: Org, caller: Caller, key: int, reason: str) -> Request:
     with org:
         request = _pending(org, caller, key)
-        what = "this call" if request.waiting else request.line if request.topic == "permission" else "your plan"
+        what = "this call" if request.waiting else f"request {key} ({request.line})"
+        what = what if request.topic == "permission" else "your plan"
         _answer(org, caller, request, False, f"{caller.name} denied {what}" + (f": {reason}" if reason else "."))
         return request
 

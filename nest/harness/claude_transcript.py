@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # What reading a line of the wrong shape can raise. Such a line is passed over.
-MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError)
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 
 
 def transcripts(transcript: str) -> list[str]:

@@ -13,6 +13,9 @@ PRICES: dict[str, Sequence[float]] = {
     "claude-fable-5-2": (8, 40, 10, 16, 0.20),
     "claude-haiku-4-5": (1, 5, 1.25, 2, 0.10),
     "claude-sonnet-4-6": (3, 15, 3.75, 6, 0.30),
+    "claude-sonnet-5": (2, 10, 2.5, 4, 0.20),
+    "claude-sonnet-5-5": (2, 10, 2.5, 4, 0.10),
+    "claude-opus-5": (5, 25, 6.25, 10, 0.50),
     "claude-opus-5-5": (4, 20, 5, 8, 0.20),
     "gpt-6-luna": (0.10, 0.50, 0.125, 0.125, 0.01),
     "gpt-6.1-terra": (1, 5, 1.25, 1.25, 0.05),
@@ -32,7 +35,13 @@ LONG_PROMPTS: dict[str, tuple[int, Sequence[float]]] = {
 
 def listed(model: str, table: Iterable[str]) -> str:
     """A table's name for a model, whose own may have a provider's prefix or a date. "" if it has none."""
-    return max((name for name in table if name in model), key=len, default="")
+    return max((name for name in table if name in model and not _later_version(model, name)), key=len, default="")
+
+
+def _later_version(model: str, name: str) -> bool:
+    """claude-sonnet-5-7 is not claude-sonnet-5, but claude-sonnet-5-20260101 is."""
+    rest = model.partition(name)[2]
+    return name[-1:].isdigit() and rest[:1] == "-" and rest[1:2].isdigit() and not rest[3:4].isdigit()
 
 
 def _rates(model: str, tokens_in: int, overrides: Mapping[str, Sequence[float]]) -> Sequence[float]:

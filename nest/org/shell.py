@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-# Whatever would expand, redirect or group matches none of these. `@{` is let through for git's HEAD@{1}.
+# Whatever would expand, redirect or group matches none of these. Of braces, only git's HEAD@{1} is let through.
 _TOKEN = r"""(?sx)
     (?P<gap> [ \t]+ (?: 2>(?:&1|/dev/null) (?![^\s;&|]) )? )
   | (?P<operator> (?: && | \|\|? | ; | \n ) [ \t\n]* )
   | (?P<joined> \\\n )
-  | (?P<plain> (?: [^\s'"\\$`;&|<>(){] | (?<=@)\{ )+ )
+  | (?P<plain> (?: [^\s'"\\$`;&|<>(){] | (?<=@)\{\w+\} )+ )
   | '(?P<single> [^']* )'
   | "(?P<double> (?: [^"\\$`] | \\. | \$(?=\s) )* )"
   | \\(?P<escaped> . )

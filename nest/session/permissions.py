@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import signal
 import time
 from typing import Any
 
 from nest.actions import approvals, signals
 from nest.harness import Call, Reply
 from nest.org import mail, rights
-from nest.org.state import Member, event
+from nest.org.state import HUMAN, Member, event
 from nest.session.tools import fingerprint
 from nest.store import files, processes
 from nest.store.org import Org
@@ -71,18 +72,33 @@ def request(org: Org, member: Member, call: Call) -> Reply | None:
     with org:
         key = _ask(org, member, call)
         signals.commit(org, event("held", member.name, id=key, ok=True, to=member.supervisor))
-    deadline, pid = time.monotonic() + org.charter.seconds("permissions.timeout"), (member.pid, member.birth)
-    while key in org.state.requests and time.monotonic() < deadline and (not pid[0] or processes.exists(*pid)):
-        time.sleep(0.1)
-        org.refresh()
-        signals.ensure_steward(org)
+    if _wait(org, member, key):
+        return None
     with org:
         answer = org.read(*approvals.answer_file(member.name, key))
         if answer and files.remove(org.path(*approvals.answer_file(member.name, key))):
             return Reply(decision="allow") if answer["ok"] else Reply(decision="deny", reason=answer["reason"])
+        if key not in org.state.requests:  # as when the same call of another subagent took the answer
+            return Reply(decision="deny", reason=f"nest: request {key} is closed. If you still need this, ask again.")
         signals.commit(org, event("held", member.name, id=key, ok=False))
     reason = f"nest: nobody answered request {key} in time. It stays open; mail will tell you. Work on without it."
     return Reply(decision="deny", reason=reason)
+
+
+def _wait(org: Org, member: Member, key: int) -> bool:
+    """True if a person refused the call in an attached terminal. The only sign of that is a SIGTERM to this hook."""
+    ended: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: ended.append(number))
+    deadline, pid, birth = time.monotonic() + org.charter.seconds("permissions.timeout"), member.pid, member.birth
+    while key in org.state.requests and time.monotonic() < deadline and (not pid or processes.exists(pid, birth)):
+        if ended and org.state.halted:
+            break
+        if ended:
+            signals.commit(org, event("answered", HUMAN, id=key, ok=False))
+            return True
+        signals.ensure_steward(org)
+        org.await_news(0.1)
+    return False
 
 
 def denied(org: Org, member: Member, call: Call) -> None:
