@@ -74,4 +74,4 @@ def newer_windows(state: State, windows: dict[str, list[float]]) -> dict[str, li
 
 
 def total_spent(state: State) -> float:
-    return sum(member.spent for table in (state.members, state.retired) for member in table.values())
+    return state.spent

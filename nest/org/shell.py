@@ -25,7 +25,7 @@ def commands(line: str, tool: str = "Bash") -> list[list[str]]:
     """The words of each command in a pipeline or list that expands and redirects nothing, or []."""
     if tool == "PowerShell" and ("\\" in line or "@" in line or not line.isascii()):
         return []  # there, quoting differs
-    line, token_at = _without_input(line.strip(" \t\n")), re.compile(_TOKEN).match
+    line, token_at = _without_input(line.strip("\n")).strip(" \t\n"), re.compile(_TOKEN).match
     found: list[list[str]] = [[]]
     at, in_word = 0, False
     while at < len(line):

@@ -11,11 +11,16 @@ PIECES = [*"ab  \t\n'\"\\$`;&|<>(){},#=@!-é", "\\\n", " 2>&1", "$a", "'a b'", '
 @pytest.mark.parametrize("seed", range(3))
 def test_a_line_taken_for_one_command_is_exactly_that_command_to_bash(tmp_path, seed):
     chance = random.Random(seed)
-    lines = ["show" + chance.choice([" ", " ", "\\\n"]) + "".join(chance.choices(PIECES, k=chance.randrange(8))) for _ in range(12_000)]
+    lines = [
+        "show" + chance.choice([" ", " ", "\\\n"]) + "".join(chance.choices(PIECES, k=chance.randrange(8)))
+        for _ in range(12_000)
+    ]
     simple = {line: words for line in lines if (words := shell.words(line))[:1] == ["show"]}
     script = 'show() { printf "%s\\1" show "$@"; }; while IFS= read -rd "" line; do eval "$line"; printf "\\0"; done'
 
-    ran = subprocess.run(["bash", "-c", script], input="\0".join([*simple, ""]), capture_output=True, text=True, cwd=tmp_path)
+    ran = subprocess.run(
+        ["bash", "-c", script], input="\0".join([*simple, ""]), capture_output=True, text=True, cwd=tmp_path
+    )
 
     assert len(simple) > 300
     assert dict(zip(simple, (shown.split("\1")[:-1] for shown in ran.stdout.split("\0")))) == simple

@@ -47,6 +47,7 @@ def _settle(s: State, m: Member) -> None:
     charged = budget.charged(m)
     more = max(m.earlier + max(m.metered + m.unlisted, m.official - m.before) - m.spent, 0.0)
     m.spent += more
+    s.spent += more
     if m.attended and m.typed:
         m.exempt += more
     if m.phase == "retired":  # its last request is counted after it has gone
