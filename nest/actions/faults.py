@@ -96,5 +96,5 @@ def resume(org: Org, caller: Caller) -> list[str]:
 
 def _cut_short(member: Member, halted: bool) -> bool:
     if member.attended:
-        return member.interrupted
+        return member.interrupted or bool(member.fault and not member.typed)
     return member.interrupted or bool(member.fault) or (halted and member.waiting == "background")

@@ -68,7 +68,7 @@ def _reported(state: State, charter: Charter, member: Member) -> tuple[str, str,
         whole = budget.budget(state, charter, member)
         return "over_budget", f"its budget of ${whole:.2f} is spent", f"nest grant {name} 5"
     if member.fault:
-        command = "nest resume" if member.fault == "account" else f"nest inspect {name}"
+        command = "nest resume" if member.fault == "account" or member.attended else f"nest inspect {name}"
         return FAULTS.get(member.fault, "failed"), member.evidence, command
     if member.status in ("blocked", "failed"):
         return member.status, member.summary, f"nest msg {name} 'YOUR ANSWER'"

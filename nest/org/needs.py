@@ -30,8 +30,10 @@ def needs(state: State, charter: Charter, alive: set[str], now: float, integrati
     found += [(f"{request.member}: {health.asked(request)}", settle(request)) for request in asking]
     for member in state.members.values():
         word, evidence, command = health.health(state, charter, member, member.name in alive, now)
-        yours = member.supervisor == HUMAN or (member.stuck and member.fault != "loop")
-        passing = word in (*health.FINE, "quiet", "limited", "waiting") or (member.fault and not member.stuck)
+        dropped = member.attended and member.fault and not member.typed  # nest woke it, and will not retry
+        yours = member.supervisor == HUMAN or dropped or (member.stuck and member.fault != "loop")
+        mending = member.fault and not member.stuck and not dropped
+        passing = mending or word in (*health.FINE, "quiet", "waiting")
         if yours and not passing and all(request.member != member.name for request in asking):
             found.append((f"{member.name} is {word}: {evidence}", command))
     for task in state.tasks.values():

@@ -27,7 +27,6 @@ ROUNDS = 0.25 if processes.PROC else 2.0  # between looks at transcripts and chi
 LINGER = 1.0  # at rest before it exits
 LATE = 30.0  # a tick this late means that the machine slept
 SKEW = 2.0  # and this much between the two clocks, that the time was changed
-RETRY = 5.0  # after a duty fails
 
 # Quick duties run under the lock, on the state that made them due. Slow ones get a thread, and look again.
 QUICK: dict[str, Callable[[Org, str], None]] = {job.__name__: job for job in (*watching.QUICK, *merging.QUICK)}
@@ -48,7 +47,7 @@ class Steward:
         self.org = org
         self.jobs: dict[str, threading.Thread] = {}
         self.rests: dict[duties.Duty, float] = {}  # not before then
-        self.rings: dict[str, int] = {}
+        self.tries: dict[duties.Duty, int] = {}
         self.orphans = orphans.Orphans(org)
         # Nobody watched until now, so a long silence may have been a sleep.
         watched = [m.seen for m in org.state.members.values() if not m.attended and m.phase in ("starting", "busy")]
@@ -102,13 +101,14 @@ class Steward:
         alive, now = self.look()
         due, position = duties.due(org.state, org.charter, alive, now), org.state.position
         self.rests = {duty: until for duty, until in self.rests.items() if duty in due or duty == ROUND}
-        self.rings = {name: count for name, count in self.rings.items() if ("ring", name) in due}
+        self.tries = {duty: count for duty, count in self.tries.items() if duty in due}
         for duty in due:
             kind, subject = duty
             if subject in self.jobs or time.monotonic() < self.rests.get(duty, 0):
                 continue
             if kind == "ring":
-                self.ring(duty)
+                signals.ring(org, org.state.members[subject])
+                self.back_off(duty)
             elif kind in SLOW:
                 work = (duty, self.do_slow, duty)
                 self.jobs[subject] = threading.Thread(target=self.attempt, args=work, name=kind, daemon=True)
@@ -117,11 +117,10 @@ class Steward:
                 self.attempt(duty, self.do_quick, duty, position)
         return bool(self.jobs) or duties.in_flight(org.state, org.charter, alive, now)
 
-    def ring(self, duty: duties.Duty) -> None:
-        """Ring ever more rarely: a session may be showing a dialog, and each ring then queues a wake."""
-        count = self.rings[duty[1]] = self.rings.get(duty[1], 0) + 1
-        signals.ring(self.org, self.org.state.members[duty[1]])
-        self.rests[duty] = time.monotonic() + min(2.0**count, 60)
+    def back_off(self, duty: duties.Duty) -> None:
+        """After a failure, and after a ring: a session may be showing a dialog, and each ring then queues a wake."""
+        self.tries[duty] = self.tries.get(duty, 0) + 1
+        self.rests[duty] = time.monotonic() + 2 ** min(self.tries[duty], 6)
 
     def do_slow(self, duty: duties.Duty) -> None:
         SLOW[duty[0]](Org(self.org.folder), duty[1])
@@ -139,7 +138,7 @@ class Steward:
             return  # by a halt; the duty is due again after it
         except Exception:  # noqa: BLE001, the steward's one error boundary: a duty that fails must not stop the others
             place.note_fault(self.org.folder, f"steward: {' '.join(duty)}\n{traceback.format_exc()}")
-            self.rests[duty] = time.monotonic() + RETRY
+            self.back_off(duty)
 
 
 def main(folder: str) -> None:

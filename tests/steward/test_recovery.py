@@ -4,11 +4,13 @@ import uuid
 
 import pytest
 
+from nest.actions import running
 from nest.errors import Refused
 from nest.harness import claude
 from nest.org import duties
 from nest.org.state import event
-from nest.steward import loop
+from nest.steward import loop, watching
+from nest.workspace import commands
 
 
 @pytest.fixture
@@ -173,6 +175,57 @@ def test_a_halt_cuts_short_a_woken_executive_and_a_wait_on_background_tasks(offi
     assert office.tool("executive", command="ls")[0].decision == "deny"
 
     assert office.json("resume")["resumed"] == ["executive", "ann"]
+
+
+def test_a_woken_executive_that_fails_is_not_retried_until_the_human_resumes(office, scene):
+    office.init(executive=True)
+    office.stop("executive")
+    office.prompt("executive")
+
+    scene.fail("executive", "rate_limit", "API Error: 429")
+    scene.wait(10)
+
+    assert (scene.mail("executive"), needs(office)) == ([], "executive is limited: API Error: 429 -> nest resume")
+    assert office.json("resume")["resumed"] == ["executive"]
+
+
+def test_a_hire_that_ignores_its_bell_is_restarted(office, scene, team):
+    office.nest("nudge", "boss")
+
+    scene.wait(seconds=50)
+    assert len(office.launches) == 2
+    scene.wait(seconds=20)
+    assert "Carry on with your task" in office.launches[-1].context
+
+
+def test_a_set_up_that_a_halt_ended_runs_again(office, scene, monkeypatch):
+    def halt(org, cwd):
+        office.nest("halt")
+        raise commands.Interrupted
+
+    office.init("merge.setup=touch ready")
+    with monkeypatch.context() as patch, pytest.raises(commands.Interrupted):
+        patch.setattr(running, "set_up", halt)
+        office.hire("ann")
+
+    office.nest("resume")
+    scene.wait()
+
+    assert (office.repo / office.member("ann").cwd / "ready").exists()
+
+
+def test_a_duty_that_fails_is_noted_and_tried_later_while_the_others_go_on(office, scene, team, monkeypatch):
+    office.hire("bob")
+    monkeypatch.setitem(loop.QUICK, "nudge", lambda org, name: watching.nudge(org, name.replace("ann", "nobody")))
+    steward = loop.Steward(office.org)
+    office.nest("config", "--set", "stall.quiet=1s")
+    scene.ahead += 1.5
+
+    steward.tick()
+    steward.tick()
+
+    assert (office.repo / office.org.path("faults.log")).read_text().count("steward: nudge ann") == 1
+    assert office.member("bob").nudges == 1
 
 
 def test_only_the_executive_or_the_human_halts_and_only_the_human_resumes(office, scene, team):
