@@ -1,0 +1,147 @@
+"""`nest run`, plans and gates on real sessions."""
+
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from nest.rehearsal.demo_story import done, nest, write
+from nest.rehearsal.home import NEST
+from nest.rehearsal.script import bash, hold, together
+
+RUN = ("run", "--name", "acme", "--objective", "Greet the world")
+GREET = together(write("hello.txt", "Hello\n"), done("Wrote the greeting."))
+
+
+def plan(**more):
+    return bash(f"nest plan - <<'EOF'\n{json.dumps({'tasks': [{'title': 'Write the greeting'}], **more})}\nEOF")
+
+
+def answer(request):
+    return "The world is greeted." if "The plan has ended" in request.new else "Waiting."
+
+
+def test_the_person_approves_a_plan_and_a_call_in_the_terminal(home):
+    revised = plan(test="test -e README.md", allow=["Bash(python3 -c 1)"])
+    home.api.script(
+        "executive", plan(), then=lambda request: revised if "Add a test" in request.new else answer(request)
+    )
+    home.api.script("task-2", bash("python3 -c 1"), bash("python3 -c 'print(6 * 7)'"), GREET)
+    terminal = home.terminal(*NEST, *RUN)
+
+    terminal.wait_for("Approve it")
+    terminal.type("Add a test")
+    terminal.wait_for("Bash(python3 -c 1)'] 2. Write the greeting Approve it")
+    terminal.press("y", "enter")
+    terminal.wait_for("Allow it?")
+    terminal.press("yes", "enter")
+
+    assert terminal.wait() == 0
+    assert terminal.screen().count("Allow it?") == 1 and home.api.of("task-2", "42")
+    for line in ("The world is greeted.", "Landed on main: 2 Write the greeting (merged, tested)", "Cost: $0."):
+        terminal.wait_for(line)
+    assert home.git("show", "main:hello.txt") == "Hello"
+
+
+def test_yes_approves_the_graph_alone_and_a_pipe_gets_plain_lines(home):
+    home.api.script("executive", plan(test="touch ../../../../../ran", allow=["Bash"]), then=answer)
+    home.api.script("task-2", GREET)
+
+    shown = home.nest(*RUN, "--yes").stdout
+
+    assert "merged, untested" in shown and "\x1b" not in shown
+    settings = home.json("config", "--org", "acme")["settings"]
+    assert (settings["merge.test"]["value"], settings["permissions.allow"]["value"]) == ("", [])
+    assert not (home.repo / "ran").exists()
+    assert len(home.api.of("executive")) == 3  # the plan, the wait and the answer
+
+
+def test_a_run_that_needs_the_human_ends_with_the_question_and_can_be_followed_again(home):
+    asks = nest("escalate", "--reason", "In which language?")
+    home.api.script("executive", asks, "Waiting.", GREET, then="Greeted in English.")
+
+    first = home.nest(*RUN, check=False)
+    assert first.returncode == 3
+    assert "In which language?\n  nest msg executive" in first.stdout.partition("Cost:")[2]
+    terminal = home.terminal(*NEST, "run")
+    terminal.wait_for("Your answer")
+    terminal.type("English")
+
+    assert terminal.wait() == 0
+    assert home.api.of("executive", "English") and home.git("show", "main:hello.txt") == "Hello"
+
+
+def test_ctrl_c_halts_and_resume_goes_on(home):
+    gate = threading.Event()
+    home.api.script("executive", plan(), then=answer)
+    home.api.script("task-2", write("draft.txt", "Kept\n"), hold(gate), GREET)
+    terminal = home.terminal(*NEST, *RUN, "--yes")
+    home.until(lambda: len(home.api.of("task-2")) == 2, "the draft")
+    pids = [member["pid"] for member in home.json("status")["members"]]
+
+    terminal.press("ctrl-c")
+
+    assert terminal.wait() == 130
+    terminal.wait_for("`nest resume` goes on")
+    assert not set(pids) & set(home.processes())
+    home.nest("resume")
+    assert home.json("run")["answer"] == "The world is greeted."
+    assert home.git("show", "main:draft.txt") == "Kept"
+
+
+def test_gates_go_back_to_the_member_with_their_output(home):
+    gates = ("--set", "gates.idle=ls idle.txt", "--set", "gates.done=ls done.txt")
+    steps = (
+        write("a.txt", "a"),
+        "Finished.",
+        write("idle.txt", "a"),
+        done("Try."),
+        write("done.txt", "a"),
+        done("Ok."),
+    )
+    home.api.script("executive", *steps)
+
+    home.nest(*RUN, *gates)
+
+    assert home.api.of("executive", "`ls idle.txt` failed") and home.api.of("executive", "`ls done.txt` failed")
+    assert home.git("ls-tree", "--name-only", "main").split() == ["README.md", "a.txt", "done.txt", "idle.txt"]
+
+
+def test_what_did_not_land_is_named_with_where_it_is_kept(home):
+    home.api.script("executive", write("a.txt", "half"), nest("task", "cancel", "1"), then="It cannot be done.")
+
+    ended = home.nest(*RUN, "--json", check=False)
+
+    result = json.loads(ended.stdout)
+    assert (ended.returncode, [task["state"] for task in result["not_landed"]]) == (1, ["canceled"])
+    assert home.git("show", result["saved"]["executive"] + ":a.txt") == "half"
+
+
+def test_runs_in_two_repositories_go_side_by_side(home):
+    other = home.root / "other"
+    home.git("clone", home.repo, other)
+    settings = json.loads((home.path / ".claude.json").read_text())
+    settings["projects"][str(other)] = {"hasTrustDialogAccepted": True}
+    (home.path / ".claude.json").write_text(json.dumps(settings))
+    both = threading.Barrier(2, timeout=90)
+
+    def executive(request):
+        if request.results or "merged" in request.new:
+            return "Done."
+        both.wait()
+        return together(write(f"{request.org}.txt", "a"), done("Written."))
+
+    home.api.script("executive", then=executive)
+    with ThreadPoolExecutor() as pool:
+        places = {"one": home.repo, "two": other}
+        list(pool.map(lambda name: home.nest("run", "--name", name, "--objective", "Write", cwd=places[name]), places))
+
+    assert [home.git("ls-files", "*.txt", cwd=repo) for repo in places.values()] == ["one.txt", "two.txt"]
+
+
+def test_a_run_that_cannot_start_says_why_and_leaves_no_open_org(make_home):
+    home = make_home(trusted=False)
+
+    ended = home.nest(*RUN, check=False)
+
+    assert (ended.returncode, "does not trust this folder" in ended.stderr) == (1, True)
+    assert home.nest("run", check=False).returncode == 2

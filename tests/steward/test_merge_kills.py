@@ -1,0 +1,78 @@
+"""A steward gets SIGKILL at each step of a merge, and the next one carries on."""
+
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from nest.steward import merging
+from nest.store import log, processes
+from tests.working import GREEN, finish, on_main, states, submit, user_commits, write
+
+SHARES = 3  # of the steps, so that they can run side by side
+
+
+def merge_until_killed(office, step, notes):
+    """A step is just after a process has started, or just before or after a write to the log. False if none is left."""
+    if child := os.fork():
+        killed = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert killed in (0, -signal.SIGKILL)
+        if orphan := killed and int(notes.read_text()):
+            processes.wait(orphan, processes.birth(orphan), 60)
+        return killed
+    steps, start, append = itertools.count(), subprocess.Popen.__init__, log.append
+
+    def mortal(pid=0):
+        if next(steps) == step:
+            notes.write_text(str(pid))
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    code = 1
+    try:
+        subprocess.Popen.__init__ = lambda self, *args, **options: start(self, *args, **options) or mortal(self.pid)
+        log.append = lambda *args: (mortal(), append(*args), mortal())[1]
+        merging.land(office.org, "")
+        code = 0
+    finally:
+        os._exit(code)
+
+
+def every_tip_was_green(office):
+    for tip in set(office.git("reflog", "--format=%H", "main", "nest/acme/integration").split()):
+        assert not {"one.txt", "other.txt"} <= set(office.git("ls-tree", "--name-only", tip).split())
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+@pytest.mark.parametrize("work, lands", [("b", True), ("other", False)])
+def test_the_target_stays_green_and_each_task_lands_once(office, tmp_path, work, lands, share):
+    office.init(f"merge.test={GREEN}")
+    office.hire("ann")
+    office.hire("bob")
+    finish(office, "ann", one="ann's")
+    if lands:
+        user_commits(office, mine="the user's")
+    write(office, "", draft="uncommitted")
+    submit(office, "bob", **{work: "bob's"})
+    shutil.copytree(office.repo, tmp_path / "before")
+    os.chdir(tmp_path)
+
+    for step in itertools.count(share, SHARES):
+        shutil.rmtree(office.repo)
+        shutil.copytree(tmp_path / "before", office.repo)
+        os.chdir(office.repo)
+        killed = merge_until_killed(office, step, tmp_path / "orphan")
+        merging.land(office.org, "")
+
+        every_tip_was_green(office)
+        assert on_main(office) == (["b.txt", "mine.txt", "one.txt"] if lands else ["one.txt"]), step
+        assert states(office) == ["finalized", "finalized" if lands else "done"], step
+        assert bool(office.org.state.tasks[2].trouble) != lands
+        assert office.git("log", "--format=%s", "main").count("The task of bob") == lands
+        assert office.nest("inbox").count("Task 2 by bob is merged") == lands
+        assert office.git("status", "--porcelain") == "?? draft.txt"
+        if not killed:
+            break
+    assert step > 20
