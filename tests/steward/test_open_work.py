@@ -7,6 +7,7 @@ import time
 import pytest
 
 from nest.org import chart, duties, mail, needs, tasks
+from nest.org.state import event
 from nest.steward import loop
 from nest.store import log, processes
 
@@ -48,9 +49,17 @@ class Play:
                 lambda: self.nest("report", "--status", status, "--summary", said, by=name),
                 lambda: self.nest("msg", other, said, by=name),
                 lambda: self.nest("retire", other, by=name),
+                lambda: self.spend(name),
                 lambda: self.scene.fail(name, error, ERRORS[error]),
             ]
         )()
+
+    def spend(self, name):
+        member = self.office.member(name)
+        self.office.org.append(
+            event("measured", name, session=member.session, official=member.official + 1, windows={})
+        )
+        self.office.tool(name, command="ls")
 
     def hire(self, by=""):
         with self.office.patch.context() as patch:  # the steward takes its steps by itself
@@ -64,6 +73,7 @@ class Play:
                 *[lambda: name != "nobody" and self.scene.kill(name)] * 3,
                 *[lambda: self.nest("resume")] * 2,
                 lambda: self.nest("halt"),
+                lambda: self.nest("grant", name, 2),
                 lambda: self.nest("reassign", name),
                 lambda: self.nest("retire", name, "--force"),
                 lambda: self.nest("msg", name, "Go on."),
