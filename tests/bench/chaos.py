@@ -33,16 +33,17 @@ class Run:
         # Most runs lift the limit on failing sessions, which would otherwise end each at its third kill.
         self.org = Watch(home, "limits.max_concurrent=6", f"recovery.systemic={3 if seed % 5 == 4 else 100}")
         self.serials, self.kills, self.twins, self.stewards = itertools.count(), [], set(), {}
+        self.early, self.began = seed % 4 == 3, float("inf")  # an early run's kills begin while the org is hiring
+        self.work = dict(zip(("ann", "bob", "cy"), self.random.sample((3, 7, 12), 3)))  # seconds, from the first kill
         for name in TEAMS:
-            steps = self.random.randint(4, 12)
-            home.api.script(name, then=lambda request, name=name, steps=steps: self.reply(request, name, steps))
+            home.api.script(name, then=lambda request, name=name: self.reply(request, name))
 
-    def reply(self, request, name, steps):
+    def reply(self, request, name):
         """Staff work in steps. A supervisor has its result only once it has been shown each subordinate's."""
         for missing in [below for below in TEAMS[name] if below not in self.org.state.members]:
             return bash(f"nest hire --name {missing} --task Work --mode {'batch' if missing in BATCH else 'bg'}")
-        if not TEAMS[name] and request.text.count("a step done") < steps:
-            return bash(f"sleep 1 && echo {next(self.serials)}: a step done")
+        if name in self.work and time.monotonic() < self.began + self.work[name]:
+            return bash(f"sleep 1 && echo step {next(self.serials)}")
         ready = all(f"Result of {below}" in request.text for below in TEAMS[name])
         return f"{f'Result of {name}' if ready else 'Waiting'} #{next(self.serials)}."
 
@@ -66,6 +67,8 @@ class Run:
 
     def play(self, kills):
         self.org.hire("top")
+        self.home.until(lambda: self.early or all(map(self.home.api.of, TEAMS)), "everyone to start", 300)
+        self.began = time.monotonic()
         while len(self.kills) < kills and not self.pause(self.random.uniform(0.2, 2.0)):
             for kind, name, pid in self.random.sample(victims := self.victims(), min(len(victims), 1)):
                 try:

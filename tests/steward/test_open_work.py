@@ -115,7 +115,8 @@ def waits_for(org, member):
     if state.halted or state.tripped or any(text.startswith(f"{member.name} is") for text, _ in found):
         return "human"
     if member.waiting == "team":
-        return next(filter(None, (waits_for(org, below) for below in chart.team(state, member.name))), "")
+        others = {waits_for(org, below) for below in chart.team(state, member.name)} - {member.name, ""}
+        return min(others, default="")
     if member.phase != "idle" or member.waiting or member.interrupted:
         return ""
     asked = [request.holder for request in state.requests.values() if request.member == member.name]
