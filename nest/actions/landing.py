@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from nest.org import tasks
 from nest.org.state import Member, event
 from nest.store.org import Org
@@ -29,11 +27,13 @@ def latest(org: Org, name: str) -> str:
 
 def catch_up(org: Org, member: Member) -> None:
     """Bring a hire's worktree up to what has landed, if it has no unmerged work of its own."""
-    if not member.branch or member.attended or not os.path.isdir(member.cwd):
+    if not member.branch or member.attended or git.branch(member.cwd) != member.branch:
         return
     tip = latest(org, member.name)
-    if not git.contains(org.root, member.base, tip) and not git.differs(member.cwd, member.base):
-        restage(org, member, tip, tip)
+    if git.contains(org.root, member.base, tip) or git.differs(member.cwd, member.base):
+        return
+    if git.attempt(member.cwd, "reset", "--quiet", "--keep", tip)[0] == 0:
+        org.append(event("placed", member.name, cwd=member.cwd, branch=member.branch, base=tip))
 
 
 def restage(org: Org, member: Member, tip: str, commit: str, base: str = "") -> list[str]:
@@ -57,6 +57,7 @@ def follow(org: Org) -> None:
 
 def tidy(org: Org) -> None:
     """As an org closes: the queue's worktree goes, and so does an integration branch that the user's holds."""
+    follow(org)
     trees.drop_scratch(org.root, org.name, QUEUE)
     if org.state.branch and git.contains(org.root, org.state.branch, trees.integration(org.name)):
         git.attempt(org.root, "branch", "--delete", "--force", trees.integration(org.name))

@@ -55,10 +55,7 @@ def parse(data: bytes, source: str) -> dict[str, Any]:
 def _task(item: Any, where: str) -> dict[str, Any]:
     if not isinstance(item, dict) or not str(item.get("title") or "").strip():
         raise Refused(f"{where} has no title; give it one")
-    task = {key: value for key, value in item.items() if value not in (None, "")}
-    task.update({key: task[key].lower() for key in SIGNALS if isinstance(task.get(key), str)})
-    if type(task.get("after")) in (str, int):
-        task["after"] = [task["after"]]
+    task = {key: _as_meant(key, value) for key, value in item.items() if value not in (None, "")}
     for key, value in task.items():
         if key not in TASK_KEYS:
             raise Refused(f"{where} has an unknown key, {key!r}; it may have {', '.join(TASK_KEYS)}")
@@ -67,7 +64,16 @@ def _task(item: Any, where: str) -> dict[str, Any]:
     if task.get("backend", "claude") not in harness.HARNESSES:
         raise Refused(f"{where} names an unknown backend; `nest hire --help` lists them")
     parent = [str(task["parent"])] if "parent" in task else []
-    return {**task, "after": [str(key) for key in task.get("after", ())], "parent": parent}
+    return {**task, "after": [str(key).strip() for key in task.get("after", ())], "parent": parent}
+
+
+def _as_meant(key: str, value: Any) -> Any:
+    value = value.strip() if isinstance(value, str) else value
+    if key == "after" and type(value) in (str, int):
+        return [value]
+    if key == "priority" and str(value).removesuffix(".0").isdecimal():
+        return int(str(value).removesuffix(".0"))
+    return value.lower() if key in SIGNALS and isinstance(value, str) else value
 
 
 def _refuse_cycles(found: dict[str, dict[str, Any]], source: str) -> None:

@@ -20,7 +20,7 @@ from nest.cli.members import await_cleared, await_start
 from nest.cli.parsing import Misused, command, flag
 from nest.errors import Refused
 from nest.org import budget, duties, mail, needs, tasks
-from nest.org.state import EXECUTIVE, HUMAN, Request, Task
+from nest.org.state import EXECUTIVE, HUMAN, Member, Request, Task
 from nest.store import log, processes
 from nest.store.org import Org
 from nest.views import progress, status, text
@@ -55,7 +55,8 @@ def run(call: Invocation) -> int:
     try:
         if call.args.objective:
             watch.say(f"Started the org {org.name}.{options.withheld(call)}")
-            _hire_executive(org)
+            if _hire_executive(org).isolated and (unseen := git.uncommitted(org.state.root)):
+                watch.say(f"Its members will not see your uncommitted files: {text.line(', '.join(unseen), 200)}")
         elif org.state.halted:
             faults.resume(org, PERSON)
         watch.until_rest()
@@ -80,14 +81,16 @@ def _open_org(call: Invocation) -> Org:
     return org
 
 
-def _hire_executive(org: Org) -> None:
+def _hire_executive(org: Org) -> Member:
     terms = hiring.Terms(name=EXECUTIVE, text=org.text(org.state.objective), signals={"scope": "system"})
     terms.cwd = org.state.root
     try:
-        await_start(org, hiring.hire(org, PERSON, terms), HUMAN)
+        executive = hiring.hire(org, PERSON, terms)
+        await_start(org, executive, HUMAN)
     except Refused:
         founding.close(org, PERSON, force=True)
         raise
+    return executive
 
 
 class Watch:
@@ -120,11 +123,13 @@ class Watch:
             org.await_news(0.5)
 
     def _tell(self) -> None:
-        state = self.org.state
+        state, last = self.org.state, ""
         for _, _, event in log.after(self.org.log, state, self.position):
-            if said := progress.phrase(state, event):
+            said = progress.phrase(state, event)
+            if said and said != last:  # one alert may go to two readers
                 minutes, seconds = divmod(int(max(event["t"] - state.founded, 0)), 60)
                 self.say(f"{minutes:2}:{seconds:02}  {text.line(said, 150)}")
+            last = said
         self.position = state.position
 
     def _put(self, request: Request) -> None:
@@ -202,12 +207,12 @@ def _conclude(org: Org) -> dict[str, Any]:
 
 def _unsubmitted(org: Org) -> list[dict[str, str]]:
     """Changes that their author never called done may be half-made, so merging them is the human's choice."""
-    return [
-        {"text": f"{member.name} has changes in {member.cwd} and has not said done. To merge them:", "command": command}
-        for member in reversed(org.state.members.values())
-        if tasks.current(org.state, member) and member.branch and git.differs(member.cwd, member.base)
-        for command in [f"nest task done {member.task}"]
-    ]
+    found = []
+    for member in reversed(org.state.members.values()):
+        if tasks.current(org.state, member) and member.branch and git.differs(member.cwd, member.base):
+            said = f"{member.name} has changes in {member.cwd} that it never called done. To merge them:"
+            found.append({"text": said, "command": f"nest task done {member.task}"})
+    return found
 
 
 def _row(task: Task) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def phrase(state: State, event: Event) -> str:
     elif kind == "moved" and event.get("state") == "finalized":
         form = "task {task} is finalized: {text}"
     elif kind == "sent" and event.get("kind") == "alert":
-        form = "{text}" if event.get("to") != HUMAN or event.get("about") else ""
+        form = "{text}"
     elif kind == "sent" and event.get("kind") in ("message", "question") and "to" in event:
         form = "{member} to {to}: {text}"
     return form.format(**fields).partition("\n")[0].rstrip(": ")

@@ -189,8 +189,9 @@ def test_a_bad_plan_is_refused_with_its_cause(plan, cause):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_plan_reads_the_same_as_windows_saves_it(encoding):
-    saved = '{"tasks": [\r\n{"id": 1, "title": "Größe 漢字"},\r\n{"title": "b", "after": "1", "risk": "High"}]}\r\n'
+    saved = '{"tasks": [\r\n{"id": 1, "title": "Größe 漢字"},\r\n'
+    saved += '{"title": "b", "after": "1", "risk": " High", "priority": "1"}]}\r\n'
 
     first, second = plans.parse(saved.encode(encoding), "plan.json")["tasks"]
 
-    assert (first["title"], second["after"], second["risk"]) == ("Größe 漢字", [0], "high")
+    assert (first["title"], second["after"], second["risk"], second["priority"]) == ("Größe 漢字", [0], "high", 1)

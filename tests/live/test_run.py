@@ -1,6 +1,8 @@
 """`nest run`, plans and gates on real sessions."""
 
 import json
+import os
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -86,6 +88,33 @@ def test_ctrl_c_halts_and_resume_goes_on(home):
     home.nest("resume")
     assert home.json("run")["answer"] == "The world is greeted."
     assert home.git("show", "main:draft.txt") == "Kept"
+
+
+def test_a_steward_killed_while_the_tests_run_is_followed_by_one_that_lands_the_task_once(home):
+    began, go = home.root / "began", home.root / "go"
+    home.api.script("executive", GREET)
+    terminal = home.terminal(*NEST, *RUN, "--set", f"merge.test=touch {began}; until [ -e {go} ]; do sleep 0.1; done")
+    home.until(began.exists, "the merge test")
+
+    steward = int((home.repo / ".git/nest/acme/steward.pid").read_text())
+    assert steward in home.processes()
+    os.kill(steward, signal.SIGKILL)
+    go.touch()
+
+    assert terminal.wait() == 0
+    assert home.git("log", "--format=%s").splitlines() == ["Greet the world", "Start the project"]
+
+
+def test_changes_that_were_never_called_done_wait_for_the_human(home):
+    home.api.script("executive", write("a.txt", "half"), then="I am not sure about this.")
+    (home.repo / "draft.txt").write_text("The user's")
+
+    first = home.nest(*RUN, check=False)
+
+    assert "will not see your uncommitted files: draft.txt" in first.stdout
+    assert (first.returncode, "nest task done 1" in first.stdout, (home.repo / "a.txt").exists()) == (3, True, False)
+    home.nest("task", "done", "1")
+    assert [task["id"] for task in home.json("run")["landed"]] == [1]
 
 
 def test_gates_go_back_to_the_member_with_their_output(home):

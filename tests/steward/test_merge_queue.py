@@ -199,6 +199,36 @@ def test_the_users_commits_are_kept_and_nothing_is_pushed(pair, tmp_path):
     assert pair.git("ls-remote", "origin") == ""
 
 
+def test_a_commit_that_the_user_makes_during_the_tests_is_tested_too(office):
+    commit = f"cd '{office.repo}' && touch mine.txt && git add mine.txt && git commit -m Mine"
+    office.init(f"merge.test=test -e mine.txt || ({commit})")
+    office.hire("ann")
+
+    finish(office, "ann", a="ann's")
+
+    assert (on_main(office), needs(office)) == (["a.txt", "mine.txt"], [])
+
+
+def test_work_lands_without_a_commit_of_the_users_that_breaks_it(pair):
+    finish(pair, "ann", a="ann's")
+    user_commits(pair, one="the user's")
+
+    finish(pair, "bob", other="bob's")
+
+    assert (states(pair)[1], on_main(pair)) == ("finalized", ["a.txt", "one.txt"])
+    assert needs(pair) == ["git merge nest/acme/integration"]
+
+
+def test_closing_tries_the_users_branch_again(pair):
+    write(pair, "", a="the user's draft")
+    finish(pair, "ann", a="ann's")
+    (pair.repo / "a.txt").unlink()
+
+    pair.nest("close", "--force")
+
+    assert on_main(pair) == ["a.txt"]
+
+
 def test_uncommitted_changes_in_the_way_are_untouched_and_work_goes_on(pair):
     write(pair, "", a="the user's draft")
 

@@ -40,7 +40,7 @@ def submitted(s: State, m: Member, e: Event) -> None:
     if task.refined:
         m.base, m.merges = task.commit, m.merges + 1
     else:
-        task.submitted = task.commit
+        task.submitted, task.report = task.commit, m.report
 
 
 def troubled(s: State, m: Member, e: Event) -> None:
@@ -53,7 +53,7 @@ def troubled(s: State, m: Member, e: Event) -> None:
 
 def referred(s: State, m: Member, e: Event) -> None:
     s.tasks[e["task"]].refiner = m.name
-    m.base, m.status = e["base"], ""
+    m.status = ""
 
 
 def rejected(s: State, m: Member, e: Event) -> None:
@@ -76,8 +76,9 @@ def moved(s: State, m: Member, e: Event) -> None:
         raise ValueError(state)
     owner = s.find(task.owner)
     task.state, task.result, task.refiner, task.trouble = state, e["text"][:500], "", ""
-    task.report, task.ended = owner.report if owner else 0, e["t"]
-    task.landing = task.landing if "commit" in e else []
+    task.ended = e["t"]
+    if "commit" not in e:
+        task.report, task.landing = owner.report if owner else 0, []
     if state == "open":
         task.owner, task.attempts, task.gated = "", 0, 0
     if owner and state != "escalated":
