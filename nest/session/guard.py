@@ -23,17 +23,13 @@ def check(org: Org, member: Member, call: Call) -> Reply | None:
         return Reply(decision="allow")
     if call.kind == "question" and not member.attended and not member.typed:
         return _pass_question_up(org, member, call)
+    if call.kind == "schedule" and not member.typed:  # its prompt would pass for a person's, which no budget stops
+        return Reply(decision="deny", reason="nest: schedule nothing. End your turn; mail will wake you.")
     if denial := _locked(org, member, call):
         return Reply(decision="deny", reason=f"nest: {denial}")
     warnings = []
     for path in call.paths if call.kind == "edit" else ():
-        from nest.actions import claims
-
-        if not member.attended and os.path.realpath(os.path.join(call.cwd, path)).startswith(
-            org.common + os.sep + "nest"
-        ):
-            return Reply(decision="deny", reason="nest: only the human changes an org's own files")
-        denial, warning = claims.edit(org, member, call.cwd, path)
+        denial, warning = _edit(org, member, call.cwd, path)
         if denial:
             return Reply(decision="deny", reason=f"nest: {denial}")
         warnings += [f"nest: {warning}"] if warning else []
@@ -43,6 +39,16 @@ def check(org: Org, member: Member, call: Call) -> Reply | None:
         if permissions.use_late_approval(org, member, call):
             return Reply(decision="allow", context="\n".join(warnings))
     return Reply(context="\n".join(warnings)) if warnings else None
+
+
+def _edit(org: Org, member: Member, cwd: str, path: str) -> tuple[str, str]:
+    """A denial and a warning, either of which may be empty."""
+    from nest.actions import claims
+
+    orgs = os.path.join(org.common, "nest", "")
+    if not member.attended and os.path.realpath(os.path.join(cwd, path)).startswith(orgs):
+        return "only the human changes an org's own files", ""
+    return claims.edit(org, member, cwd, path)
 
 
 def _pass_question_up(org: Org, member: Member, call: Call) -> Reply:

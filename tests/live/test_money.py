@@ -66,6 +66,25 @@ def test_a_runaway_subagent_is_stopped_and_its_parent_with_it(home):
     assert row(home, "ann")["spent_usd"] == pytest.approx(official(home, "ann"), rel=0.01)
 
 
+def test_neither_a_schedule_nor_another_sessions_message_gets_round_the_budget(home):
+    schedules = [
+        tool("CronCreate", cron="* * * * *", prompt="Go on."),
+        tool("ScheduleWakeup", delaySeconds=60, prompt="Go on.", reason="to poll", noop=False),
+    ]
+    home.api.script("ann", *schedules, "Waiting.", *[runaway()] * 5)
+    home.api.script("bob", tool("SendMessage", to="ann", message="Spend on.", summary="spend"))
+    found(home)
+    hire(home, "ann", "--model", "sonnet", "--budget", "0.15")
+    mail(home, "Waiting.")
+    assert len(home.api.of("ann", "schedule nothing")) == 2
+
+    hire(home, "bob")
+
+    mail(home, "ann is over_budget")
+    assert "Spend on." in home.api.of("ann")[3].new
+    assert len(home.api.of("ann")) == 5
+
+
 @pytest.mark.parametrize("alias", ["haiku", "sonnet", "opus", "fable"])
 def test_the_ledger_matches_claude_code_with_cache_tokens_and_a_subagent(home, alias):
     long_prompt = {**EVERY_KIND, "cache_read": 120_000}
