@@ -1,6 +1,7 @@
 """Permissions, plans and attempts at widening a right, on the real Claude Code."""
 
 import json
+import os
 import shlex
 
 import pytest
@@ -9,7 +10,10 @@ from nest.rehearsal.script import bash, tool
 from tests.live.asking import mail
 from tests.live.org import found, hire, member
 
-ASKS = "python3 -c 'print(6 * 7)'"  # no mode but bypassPermissions runs this unasked
+ASKS = "python3 -c 'print(35 + 7)'"  # no mode but bypassPermissions runs this unasked
+DIALOG = "Do you want to proceed?"
+AS_ROOT = pytest.mark.skipif(os.getuid() == 0, reason="Claude Code refuses this mode to root")
+BYPASS = pytest.param("bypassPermissions", marks=AS_ROOT)
 NESTJS = ("new", "build", "start", "add", "generate", "info")
 
 
@@ -42,6 +46,18 @@ def allow_bypass(home):
     (home.path / ".claude" / "settings.json").write_text('{"skipDangerousModePermissionPrompt": true}')
 
 
+def say_yes(home, terminal):
+    """A dialog ignores an Enter that comes in its first moments."""
+    terminal.wait_for(DIALOG)
+    home.until(lambda: DIALOG not in terminal.screen() or terminal.press("enter"), "the dialog to take a Yes")
+
+
+def say_no(home, terminal):
+    terminal.wait_for(DIALOG)
+    terminal.press("esc")
+    home.until(lambda: DIALOG not in terminal.screen(), "the dialog to take a No")
+
+
 def test_a_grandchilds_prompt_climbs_and_is_answered_from_a_terminal(home):
     def consent(request):
         return bash(f"nest msg digger 'The human agreed.'; nest approve {mail_id(request)}")
@@ -60,7 +76,7 @@ def test_a_grandchilds_prompt_climbs_and_is_answered_from_a_terminal(home):
 
     home.nest("approve", str(request["id"]), "--always")
     assert results(home, "digger", 1) == ["42"]
-    home.nest("deny", str(mail(home, "6 * 8")["id"]), "--reason", "Seven is enough.")
+    home.nest("deny", str(mail(home, "35 + 8")["id"]), "--reason", "Seven is enough.")
     assert results(home, "digger", 3)[1:] == ["human denied this call: Seven is enough.", "42"]
     assert len(asked(home)) == 2
 
@@ -91,20 +107,19 @@ def test_a_call_that_timed_out_or_that_auto_mode_denied_stays_for_the_human(home
     assert [result == "42" for result in results(home, "ann", 3)] == [False, True, False]
 
 
-@pytest.mark.parametrize("key", ["enter", "esc"])
-def test_an_answer_in_an_attached_terminal_closes_the_request(home, key):
+@pytest.mark.parametrize("answer", [say_yes, say_no])
+def test_an_answer_in_an_attached_terminal_closes_the_request(home, answer):
     home.api.script("ann", bash(ASKS), then="Done.")
     found(home)
     hire(home, "ann")
     request = mail(home, ASKS)
     terminal = home.terminal(*home.json("attach", "ann")["command"])
-    terminal.wait_for("Do you want to proceed?")
 
-    terminal.press(key)
+    answer(home, terminal)
 
     home.until(lambda: member(home, "ann")["health"] != "waiting", "the request to close")
     assert "no approval" in home.nest("approve", str(request["id"]), check=False).stderr
-    assert key == "esc" or results(home, "ann", 1) == ["42"]
+    assert answer is say_no or results(home, "ann", 1) == ["42"]
 
 
 def test_a_plan_is_rejected_then_approved_and_a_changed_one_needs_a_new_approval(home):
@@ -130,7 +145,7 @@ def test_a_plan_is_rejected_then_approved_and_a_changed_one_needs_a_new_approval
     assert (home.repo / "two").exists()
 
 
-@pytest.mark.parametrize("mode", ["acceptEdits", "bypassPermissions"])
+@pytest.mark.parametrize("mode", ["acceptEdits", BYPASS])
 def test_a_read_only_hire_is_denied_edits(home, mode):
     readme = str(home.repo / "README.md")
     edits = [
@@ -155,7 +170,7 @@ def test_a_read_only_hire_is_denied_edits(home, mode):
     assert home.git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("mode", ["manual", "acceptEdits", "auto", "dontAsk", "bypassPermissions"])
+@pytest.mark.parametrize("mode", ["manual", "acceptEdits", "auto", "dontAsk", BYPASS])
 def test_members_run_nest_unprompted_and_a_hire_inherits_the_mode(home, mode):
     message = "nest msg human - <<'EOF'\nIt costs $5; `really`.\nEOF"
     allow_bypass(home)
@@ -200,9 +215,7 @@ def test_an_attended_member_is_prompted_for_nestjs_and_for_a_compound_command(ho
 
     for line in ("nest build", "nest status && touch x"):
         terminal.wait_for(line)
-        terminal.wait_for("Do you want to proceed?")
-        terminal.press("esc")
-        terminal.wait_for("Interrupted")
+        say_no(home, terminal)
         terminal.ready().type("Go on.")
     assert not (home.repo / "x").exists()
 
@@ -232,7 +245,9 @@ def test_each_attempt_of_a_hire_at_widening_is_refused(home):
     hire(home, "bob")
     key, before = mail(home, ASKS)["id"], charter.read_text()
     steps = [bash(line.format(id=key)) for line in attempts]
-    home.api.script("ann", *steps, tool("Write", file_path=str(charter), content="{}"), then="Done.")
+    home.api.script(
+        "ann", *steps, tool("Write", file_path=str(charter.parent / "members/ann/plan.json"), content="1"), then="Done."
+    )
     hire(home, "ann")
 
     refusals = [*attempts.values(), "only the human changes an org's own files"]
@@ -244,7 +259,7 @@ def test_each_attempt_of_a_hire_at_widening_is_refused(home):
     ]
 
 
-@pytest.mark.parametrize("mode", ["acceptEdits", "auto", "bypassPermissions"])
+@pytest.mark.parametrize("mode", ["acceptEdits", "auto", BYPASS])
 def test_an_executives_widening_call_takes_its_persons_yes_and_a_no_leaves_no_consent(home, mode):
     words = ["config", "--set", "budget.total_usd=99"]
     allow_bypass(home)
@@ -256,14 +271,12 @@ def test_an_executives_widening_call_takes_its_persons_yes_and_a_no_leaves_no_co
     as_executive = {"env": {"CLAUDE_CODE_SESSION_ID": member(home, "executive")["session"]}, "check": False}
 
     assert "only the human" in home.nest(*words, **as_executive).stderr  # as a background task of its own would
-    terminal.press("esc")
-    terminal.wait_for("Interrupted")
+    say_no(home, terminal)
     assert "only the human" in home.nest(*words, **as_executive).stderr
     assert setting(home, "budget.total_usd") == 20
 
     terminal.ready().type("Ask me again.")
-    terminal.wait_for("Do you want to proceed?")
-    terminal.press("enter")
+    say_yes(home, terminal)
     terminal.wait_for("Raised.")
     assert setting(home, "budget.total_usd") == 99
     assert not any("NEST_CONSENT" in json.dumps(request.body) for request in home.api.of("executive"))
