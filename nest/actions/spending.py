@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from nest import harness
 from nest.actions import signals
@@ -80,6 +81,20 @@ def _count(org: Org, member: Member, backend: Harness, path: str, found: Event) 
 def _repriced(org: Org, models: Iterable[str]) -> bool:
     """Whether the charter prices any of these itself, so that the harness's total is no guide."""
     return any(prices.listed(model, org.charter["models.prices"]) for model in models)
+
+
+def await_reply(org: Org, member: Member, key: str) -> None:
+    """Transcripts lag. Close to the end of the budget, the reply that made the tool call `key` is worth a wait."""
+    close = budget.left(org.state, org.charter, member) <= 2 * member.dearest or not member.dearest
+    for _ in range(40 if close and key and member.transcript and not member.typed else 0):
+        for path in harness.get(member.backend).transcripts(member.transcript):
+            at = member.cursors.get(os.path.basename(path), (0,))[0]
+            if _size(path) > at:
+                with open(path, "rb") as file:
+                    file.seek(at)
+                    if key.encode() in file.read():
+                        return
+        time.sleep(0.01)
 
 
 def settle(org: Org, member: Member) -> None:

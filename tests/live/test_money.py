@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from nest.org import prices
 from nest.rehearsal.script import bash, costing, together, tool
 from tests.live.asking import mail
 from tests.live.org import becomes, found, hire, member
@@ -42,7 +43,8 @@ def test_a_runaway_is_warned_stopped_within_one_request_and_resumed_by_a_grant(h
     assert "step-0" in alert["text"] and "nest grant ann" in alert["text"]
     assert member(home, "ann")["health"] == "over_budget"
     home.nest("msg", "ann", "Are you there?")
-    assert ["80% of your budget" in request.new for request in home.api.of("ann")] == [n == 8 for n in range(10)]
+    (warned,) = home.api.of("ann", "80% of your budget")
+    assert warned in home.api.of("ann")[8:] and len(home.api.of("ann")) == 10
 
     home.nest("inbox")
     home.nest("grant", "ann", "$0.30")
@@ -107,6 +109,14 @@ def test_the_ledger_matches_claude_code_with_cache_tokens_and_a_subagent(home, a
     assert model["tokens"] == sum(long_prompt.values()) + sum(EVERY_KIND.values()) * (requests - 1)
     assert model["spent_usd"] == pytest.approx(official(home, "ann"), rel=0.01)  # by nest's own prices
     assert ledger["spent_usd"] == pytest.approx(official(home, "ann"), rel=0.01)
+
+
+def test_every_claude_price_is_the_one_that_claude_code_bills_by(home):
+    home.api.script(None, then=costing("Billed.", **EVERY_KIND))
+    tokens = [EVERY_KIND[kind] for kind in ("input", "output", "cache_write", "cache_write_1h", "cache_read")]
+    for model in [name for name in prices.PRICES if name.startswith("claude")]:
+        done = home.claude("-p", "--model", model, "--output-format", "json", "--", "Hello.")
+        assert json.loads(done.stdout)["total_cost_usd"] == pytest.approx(prices.cost(model, tokens, {})), model
 
 
 def test_compaction_clear_and_a_resumed_session_are_all_counted(home):
