@@ -9,7 +9,7 @@ from nest.rehearsal.install import pinned_claude
 from nest.rehearsal.script import bash
 from tests.bench.measure import Figure
 
-PAIRS = 15
+PAIRS = 21
 SLOW = {
     "provision": ["sh", "-c", 'sleep 5; mktemp -d "$HOME/hands.XXXXXX"'],
     "execute": ["sh", "-c", "cd {handle} && exec sh"],
@@ -32,15 +32,15 @@ def figures():
             home.nest("init", "--name", org, "--objective", "Greet the world", *options)
         seconds = {"with": [], "without": []}
         for turn in range(PAIRS + 1):  # the first starts Claude Code's background service, and is left out
-            for org in sorted(seconds, reverse=bool(turn % 2)):
+            for org in seconds:
                 seconds[org].append(first_request(home, org, f"{org}-{turn}"))
                 home.nest("retire", f"{org}-{turn}", "--org", org, "--force")
-        handed, plain = (statistics.median(seconds[org][1:]) for org in ("with", "without"))
-        yield Figure("hire to first request, without hands", plain, unit="s")
-        yield Figure("the same with hands that take 5 s to provision, over that", handed / plain, 1.1)
+        ratios = [handed / plain for handed, plain in zip(seconds["with"][1:], seconds["without"][1:])]
+        yield Figure("hire to first request, without hands", statistics.median(seconds["without"][1:]), unit="s")
+        yield Figure("the same with hands that take 5 s to provision, over that", statistics.median(ratios), 1.1)
 
-        home.api.script("user", bash("nest exec slow -- echo first"), bash("nest exec slow -- echo second"))
+        home.api.script("user", bash("nest exec slow -- echo exec-1"), bash("nest exec slow -- echo exec-2"))
         first_request(home, "with", "user")
-        began, first, second = (home.sent("user", text).time for text in ("Say hello", "first\n", "second\n"))
+        began, first, second = (home.sent("user", text).time for text in ("Say hello", "exec-1", "exec-2"))
         yield Figure("a member's first `nest exec` on those hands", first - began, unit="s")
         yield Figure("its second", second - first, unit="s")

@@ -258,6 +258,28 @@ def test_a_codex_member_leaves_its_sandbox_only_with_approval(home, answer):
     assert (home.root / "made").exists() == (answer == "approve")
 
 
+@pytest.mark.parametrize("mode", ["default", "acceptEdits", "bypassPermissions"])
+def test_a_codex_members_sandbox_follows_its_permission_mode(home, mode):
+    home.api.script(
+        "ann", bash(f"touch own {home.root}/far 2>/dev/null; ls own {home.root}/far 2>/dev/null; echo tried")
+    )
+    found(home, f"permissions.mode={mode}")
+    hire(home, "codex")
+    assert ("own" in results(home, 1)[0].split()) == (mode != "default")
+    assert (home.root / "far").exists() == (mode == "bypassPermissions")
+
+
+def test_a_codex_member_mends_work_that_was_sent_back_without_writing_git(home):
+    mend = [bash("echo hello > greeting.txt"), DONE]
+    rejected = bash("nest task retry 1 --reason Misspelt")
+    first = (bash("echo helo > greeting.txt"), DONE)
+    home.api.script("ann", *first, then=lambda sent: mend.pop(0) if mend and "Misspelt" in sent.text else "Done.")
+    home.api.script("refinery", rejected, "Sent back.")
+    found(home, "merge.test=grep -x hello greeting.txt")
+    hire(home, "codex")
+    assert landed(home, "greeting.txt") == "hello"
+
+
 def test_a_rule_lets_a_codex_member_leave_its_sandbox_unasked(home):
     home.api.script("ann", outside(f"touch {home.root}/made"), "Finished.")
     found(home)
