@@ -7,6 +7,7 @@ from nest.cli.invocation import Invocation
 from nest.cli.parsing import argument, command, flag
 from nest.org import budget, routing
 from nest.org.charter import Charter
+from nest.org.state import HUMAN
 from nest.store import finding, settings
 from nest.views import ledger, text
 
@@ -53,8 +54,9 @@ def grant(call: Invocation) -> None:
 @command("route", "nest route --ambiguity low --scope file", *SIGNALS)
 def route(call: Invocation) -> None:
     """Say which model a hire with these signals would get, and why."""
-    if call.orgs:
-        charter, permission = call.org.charter, callers.rights_of(call.org, call.caller.name)["permission"]
+    if call.args.org or any(not org.state.closed for org in call.orgs):
+        hirer = HUMAN if call.outsider else call.caller.name
+        charter, permission = call.org.charter, callers.rights_of(call.org, hirer)["permission"]
     else:
         values = settings.resolve(*finding.repository(call.cwd), {})
         charter = Charter({key: value for key, (value, _) in values.items()})

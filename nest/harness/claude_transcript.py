@@ -48,12 +48,16 @@ def fault_kind(error: str, text: str) -> str:
     return "context" if "prompt is too long" in text or "context window" in text else "error"
 
 
-def last_fault(transcript: str) -> tuple[str, str] | None:
-    """Under -p no hook fires for an API error, so the transcript is the only witness."""
+def latest_lines(transcript: str) -> list[bytes]:
+    """The end of a transcript, newest line first."""
     with open(transcript, "rb") as file:
         file.seek(max(file.seek(0, os.SEEK_END) - 200_000, 0))
-        lines = file.read().splitlines()
-    for line in reversed(lines):
+        return file.read().splitlines()[::-1]
+
+
+def last_fault(transcript: str) -> tuple[str, str] | None:
+    """Under -p no hook fires for an API error, so the transcript is the only witness."""
+    for line in latest_lines(transcript):
         try:
             entry = json.loads(line)
             if entry["type"] in ("assistant", "user"):

@@ -72,9 +72,10 @@ def request(org: Org, member: Member, call: Call) -> Reply | None:
     with org:
         key = _ask(org, member, call)
         signals.commit(org, event("held", member.name, id=key, ok=True, to=member.supervisor))
-    if _wait(org, member, key):
-        return None
+    ended = _wait(org, member, key)
     with org:
+        if ended and key in org.state.requests and not org.state.halted:
+            signals.commit(org, event("answered", HUMAN, id=key, ok=False))
         answer = org.read(*approvals.answer_file(member.name, key))
         if answer and files.remove(org.path(*approvals.answer_file(member.name, key))):
             return Reply(decision="allow") if answer["ok"] else Reply(decision="deny", reason=answer["reason"])
@@ -86,19 +87,18 @@ def request(org: Org, member: Member, call: Call) -> Reply | None:
 
 
 def _wait(org: Org, member: Member, key: int) -> bool:
-    """True if a person refused the call in an attached terminal. The only sign of that is a SIGTERM to this hook."""
+    """True if the harness ended the wait, with a SIGTERM. That is the only sign of a No in an attached terminal."""
     ended: list[int] = []
-    signal.signal(signal.SIGTERM, lambda number, _: ended.append(number))
+    usual = signal.signal(signal.SIGTERM, lambda number, _: ended.append(number))
     deadline, pid, birth = time.monotonic() + org.charter.seconds("permissions.timeout"), member.pid, member.birth
-    while key in org.state.requests and time.monotonic() < deadline and (not pid or processes.exists(pid, birth)):
-        if ended and org.state.halted:
+    while key in org.state.requests and not ended and time.monotonic() < deadline:
+        if pid and not processes.exists(pid, birth):
             break
-        if ended:
-            signals.commit(org, event("answered", HUMAN, id=key, ok=False))
-            return True
         signals.ensure_steward(org)
         org.await_news(0.1)
-    return False
+    if not ended:
+        signal.signal(signal.SIGTERM, usual)
+    return bool(ended)
 
 
 def denied(org: Org, member: Member, call: Call) -> None:

@@ -35,7 +35,11 @@ def test_a_model_that_cannot_run_in_auto_mode_is_skipped_with_the_reason_or_refu
     assert "cannot run in auto mode" in office.hire("ann", "--model", "haiku", code=1)
 
 
-def test_route_needs_no_org(office):
+def test_route_needs_no_open_org_and_no_membership(office):
+    office.init("models.floor=opus")
+    assert office.json("route", session="a-stranger")["model"] == "opus"
+    office.nest("close")
+
     assert office.json("route", "--scope", "module") == {
         "model": "sonnet",
         "reason": "the highest signal is scope=module, among haiku, sonnet, opus",

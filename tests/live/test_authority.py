@@ -107,6 +107,20 @@ def test_a_call_that_timed_out_or_that_auto_mode_denied_stays_for_the_human(home
     assert [result == "42" for result in results(home, "ann", 3)] == [False, True, False]
 
 
+def test_a_hire_that_waits_on_a_prompt_can_be_halted_and_its_request_stays(home):
+    home.api.script("ann", bash(ASKS), bash(ASKS), then="Done.")
+    found(home)
+    hire(home, "ann")
+    request = mail(home, ASKS)
+
+    home.nest("halt")
+    home.nest("approve", str(request["id"]))
+    home.nest("resume")
+
+    home.until(lambda: ["42"] in [each.results for each in home.api.of("ann")], "the call to run")
+    assert len(asked(home)) == 1
+
+
 @pytest.mark.parametrize("answer", [say_yes, say_no])
 def test_an_answer_in_an_attached_terminal_closes_the_request(home, answer):
     home.api.script("ann", bash(ASKS), then="Done.")

@@ -132,6 +132,7 @@ def test_compaction_clear_and_a_resumed_session_are_all_counted(home):
     terminal = home.interactive(*home.json("attach", "ann")["command"][1:])
     terminal.type("/compact")
     terminal.wait_for("Compacted")
+    home.until(lambda: home.json("ledger")["unlisted_usd"], "the status line to tell what compaction cost")
     terminal.type("Again.")
     mail(home, "Answer 3.")
     first = member(home, "ann")["session"]
