@@ -39,7 +39,7 @@ def _live(call: Invocation) -> Iterator[tuple[str, Finding]]:
     from nest.rehearsal import assumptions
 
     claude = launching.program("claude", claude_launch.PACKAGE)
-    version = claude_install.version(claude) or "of no known version"
+    version = claude_install.version() or "of no known version"
     print(f"Trying Claude Code {version} in scratch homes, with a scripted model.", file=sys.stderr, flush=True)
     for name, state, detail in assumptions.try_all(Path(claude)):
         yield name, Finding(state, assumptions.FACTS[name] + (f" [{detail}]" if detail else ""))

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
 import subprocess
 from typing import Any
 
-OLDEST, NEWEST = "2.1.261", "2.1.358"  # that `nest doctor --live` is known to pass on
+OLDEST, NEWEST = "2.1.277", "2.1.358"  # that `nest doctor --live` is known to pass on
 UPDATE = "claude update"
 
 
@@ -21,25 +22,28 @@ def numbers(version: str) -> tuple[int, ...]:
 def ask(*command: str) -> str:
     """What a program prints, or "" if it fails."""
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True)
+        # On Windows only a whole path finds a .cmd file.
+        argv = [shutil.which(command[0]) or command[0], *command[1:]]
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True)
     except (OSError, subprocess.SubprocessError):
         return ""
     return done.stdout.decode(errors="replace").strip()
 
 
-def version(claude: str) -> str:
-    return ".".join(map(str, numbers(ask(claude, "--version"))))
+def version() -> str:
+    return ".".join(map(str, numbers(ask("claude", "--version"))))
 
 
-def too_old(found: str) -> str:
-    """Why nest cannot use this version, or "". One that cannot be read is given a try."""
+def warning() -> str:
+    """What to tell someone whose Claude Code is too old, or ""."""
+    found = version()
     old = found and numbers(found) < numbers(OLDEST)
-    return f"Claude Code {found} is too old for nest, which needs {OLDEST}; run `{UPDATE}`" if old else ""
+    return f"Claude Code {found} is older than {OLDEST}, so parts of nest will fail; run `{UPDATE}`." if old else ""
 
 
-def plugin(claude: str) -> dict[str, Any]:
+def plugin() -> dict[str, Any]:
     """nest's entry among the installed plugins, an enabled one first. Empty if there is none."""
-    listed = json.loads(ask(claude, "plugin", "list", "--json") or "[]")
+    listed = json.loads(ask("claude", "plugin", "list", "--json") or "[]")
     ours = [entry for entry in listed if entry["id"].startswith("nest@")]
     return max(ours, key=lambda entry: bool(entry.get("enabled")), default={})
 

@@ -48,10 +48,10 @@ def git(cwd: str) -> Iterator[Finding]:
 
 
 def claude(cwd: str) -> Iterator[Finding]:
-    found = claude_install.version(shutil.which("claude") or "claude")
+    found = claude_install.version()
     if not found:
         yield Finding("fail", "`claude` is missing or does not run", f"npm install -g {claude_launch.PACKAGE}")
-    elif claude_install.too_old(found):
+    elif numbers(found) < numbers(claude_install.OLDEST):
         yield Finding("fail", f"{found} is too old; nest needs {claude_install.OLDEST}", claude_install.UPDATE)
     elif numbers(found) > numbers(NEWEST):
         yield Finding("note", f"{found} is newer than nest was tested on ({NEWEST})", "nest doctor --live")
@@ -60,8 +60,7 @@ def claude(cwd: str) -> Iterator[Finding]:
 
 
 def plugin(cwd: str) -> Iterator[Finding]:
-    program = shutil.which("claude")
-    entry = claude_install.plugin(program) if program else {}
+    entry = claude_install.plugin()
     found, without = entry.get("folderVersion") or entry.get("version"), "hires work, but your own sessions cannot join"
     if path := claude_install.hooks_disabled_by(place.checkout(cwd)[0]):
         yield Finding("fail", "all hooks are off, so no member can work", f"remove disableAllHooks from {path}")
