@@ -60,9 +60,7 @@ def as_data(org: Org, retired: bool = True) -> Json:
         "inbox": _aimed(org, "nest inbox"),
         "tasks": sum(task.state != "canceled" for task in state.tasks.values()),
         "landed": len(landed),
-        "latest": [
-            {"id": task.id, "title": task.title, "age": max(now - task.ended, 0)} for task in latest
-        ],
+        "latest": [{"id": task.id, "title": task.title, "age": max(now - task.ended, 0)} for task in latest],
         "spent_usd": round(spent, 6),
         "budget_usd": org.charter["budget.total_usd"],
         "projected_usd": round(tasks.projected_cost(state, spent), 6) or None,

@@ -48,7 +48,11 @@ def press_tab(desk, shell, setup):
     terminal = desk.terminal(*shell)
     terminal.press(f"{setup}; echo set''up\r")
     terminal.wait_for("setup")
-    for keys, shown in [("nest stan\t", "nest standup"), ("--pe\t", "--peek"), ("\x15nest plan pl\t", "plan plan.json")]:
+    for keys, shown in [
+        ("nest stan\t", "nest standup"),
+        ("--pe\t", "--peek"),
+        ("\x15nest plan pl\t", "plan plan.json"),
+    ]:
         terminal.press(keys)
         terminal.wait_for(shown)
 

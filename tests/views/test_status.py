@@ -104,7 +104,9 @@ def test_every_line_fits_and_the_columns_line_up(office, monkeypatch, columns, w
     assert len({cells.width(line.partition("$")[0]) for line in lines if " idle " in line}) == 1
 
 
-@pytest.mark.parametrize(("said", "width"), [("abc", 3), ("日本語", 6), ("e\u0301", 1), ("🙂", 2), ("❤\ufe0f", 2), ("é", 1)])
+@pytest.mark.parametrize(
+    ("said", "width"), [("abc", 3), ("日本語", 6), ("e\u0301", 1), ("🙂", 2), ("❤\ufe0f", 2), ("é", 1)]
+)
 def test_width_is_in_cells(said, width):
     assert cells.width(said) == width
 
