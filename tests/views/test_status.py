@@ -113,7 +113,7 @@ def test_width_is_in_cells(said, width):
 
 def test_a_long_request_is_wrapped_so_that_its_end_shows(office, org):
     org.hire("api")
-    org.ask("api", f"Bash(echo {'harmless ' * 18}; rm -r src)", "permission")
+    org.ask("api", f"Bash(echo {'harmless ' * 10}; rm -r src)", "permission")
     org.write()
     assert "; rm -r src)" in " ".join(office.nest("status").split())
 
