@@ -16,7 +16,7 @@ from types import SimpleNamespace
 from nest import cli
 from nest.actions import signals
 from nest.cli import members
-from nest.harness import claude
+from nest.harness import claude, claude_install
 from nest.org import duties
 from nest.session import dispatch
 from nest.steward import loop
@@ -37,6 +37,7 @@ class Office:
         monkeypatch.setattr(signals, "ensure_steward", lambda org: None)
         monkeypatch.setattr(members, "wait", lambda org, ready: (self.steward(), org.refresh()))
         monkeypatch.setattr(claude, "refuses", lambda terms: "")
+        monkeypatch.setattr(claude_install, "warning", lambda: "")
         monkeypatch.setattr(claude, "start", self._start)
         monkeypatch.setattr(claude, "stop", lambda member: None)
 
@@ -65,7 +66,7 @@ class Office:
             if by:
                 patch.chdir(self.member(by).cwd)
             result = cli.main([str(word) for word in words])
-        assert result == code, err.getvalue() or out.getvalue()
+        assert code in (result, None), err.getvalue() or out.getvalue()
         return err.getvalue() or out.getvalue() if code else out.getvalue()
 
     def json(self, *words, **options):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 from typing import Any
 
 from nest.actions import founding, hiring
@@ -13,6 +14,7 @@ from nest.cli.invocation import Invocation
 from nest.cli.members import await_cleared
 from nest.cli.parsing import argument, command, flag
 from nest.errors import Refused
+from nest.harness import claude_install
 from nest.org.charter import SETTINGS
 from nest.org.state import EXECUTIVE, HUMAN
 from nest.store import finding, settings
@@ -43,6 +45,8 @@ def found(call: Invocation) -> Org:
     if call.session[0] and not call.outsider:
         founding.check_free(finding.repository(call.cwd)[1], call.session[0])
         raise Refused("a hired session cannot start an org; ask your supervisor with `nest escalate`")
+    if old := claude_install.warning():
+        print(old, file=sys.stderr)
     objective = call.text(call.args.objective, "objective")
     return founding.found(call.cwd, call.args.name or call.args.org, objective, _chosen(call))
 

@@ -14,6 +14,7 @@ from nest.cli.invocation import Invocation
 from nest.cli.money import SIGNALS, stated
 from nest.cli.parsing import argument, command, flag
 from nest.errors import Refused
+from nest.harness import claude_install
 from nest.org import budget, chart, mail
 from nest.org.state import Member
 from nest.store import finding, processes, settings
@@ -89,6 +90,8 @@ def hire(call: Invocation) -> None:
     if member.phase == "queued":
         full = chart.window_reset(org.state, org.charter, time.time())
         lines.append(f"It is queued until {'the usage window resets' if full else 'a place is free'}.")
+    if member.backend == "claude" and (old := claude_install.warning()):
+        lines.append(old)
     if unseen:
         more = f" and {len(unseen) - 10} more" if len(unseen) > 10 else ""
         lines.append(f"Its worktree lacks your uncommitted files: {', '.join(unseen[:10])}{more}.")

@@ -18,7 +18,8 @@ def run(event: str) -> None:
         backend = sys.argv[1] if len(sys.argv) > 1 else "claude"
         project = os.environ.get("CLAUDE_PROJECT_DIR") if backend == "claude" else ""
         folders = place.orgs(place.checkout(project or os.getcwd())[1])
-        if session and _concerns_nest(event, payload, session, folders):
+        folders = _concerned(event, payload, session, folders)
+        if folders or (event == "UserPromptSubmit" and (b'"/nest:start' in payload or b'"/nest:join' in payload)):
             from nest.session import dispatch
 
             output, code = dispatch.handle(event, backend, payload, folders)
@@ -35,14 +36,13 @@ def run(event: str) -> None:
         os._exit(code)  # skipping Python's own shutdown saves a tenth of the hook's time
 
 
-def _concerns_nest(event: str, payload: bytes, session: str, folders: "list[str]") -> bool:
-    if event == "UserPromptSubmit" and (b'"/nest:start' in payload or b'"/nest:join' in payload):
-        return True
-    if event == "CwdChanged" or (event == "FileChanged" and b"nest-bell-" not in payload):
-        return False
-    if event == "SessionStart" and folders and (b'"clear"' in payload or os.environ.get("NEST_TICKET")):
-        return True
-    return any(place.may_know(folder, session) for folder in folders)
+def _concerned(event: str, payload: bytes, session: str, folders: "list[str]") -> "list[str]":
+    """The orgs that may have this session, or may be about to."""
+    if not session or event == "CwdChanged" or (event == "FileChanged" and b"nest-bell-" not in payload):
+        return []
+    if event == "SessionStart" and (b'"clear"' in payload or os.environ.get("NEST_TICKET")):
+        return folders
+    return [folder for folder in folders if place.may_know(folder, session)]
 
 
 def _note_fault(event: str, folders: "list[str]") -> None:

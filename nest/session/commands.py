@@ -19,7 +19,7 @@ def run(call: Call, backend: str) -> tuple[Reply | None, list[str]]:
             _start(call, backend, rest)
         elif command == "/nest:join":
             _join(call, backend, rest)
-    except Refused as error:
+    except (Refused, OSError) as error:
         return Reply(halt=f"nest: {error}"), []
     return None, place.orgs(place.checkout(call.cwd)[1])
 

@@ -8,9 +8,10 @@ import sys
 
 from nest import harness
 from nest.actions import signals
+from nest.errors import Refused
 from nest.harness import Call, Reply
 from nest.org.state import Member, event
-from nest.store import processes
+from nest.store import place, processes
 from nest.store.org import Org
 
 HANDLERS = {
@@ -46,9 +47,31 @@ def handle(name: str, backend: str, payload: bytes, folders: list[str]) -> tuple
         sys.stderr.flush()
         return b"", 2 if path else 0
     if org and member:
-        reply = _run(name, org, member, call)
+        try:
+            reply = _run(name, org, member, call)
+        except (OSError, Refused) as error:
+            reply = _hindered(name, org, member, call, error)
     output = protocol.write_reply(name, call, reply) if reply else {}
     return json.dumps(output).encode() if output else b"", 0
+
+
+def _hindered(name: str, org: Org, member: Member, call: Call, error: Exception) -> Reply:
+    """The disk or the lock failed. The member goes on, but a denial stands and a wake with no mail costs no turn."""
+    import time
+
+    from nest.session import guard
+
+    place.note_fault(org.folder, f"{name} hook: {error}")
+    notice = f"nest could not record this: {error}"
+    if call.origin == "wake" and member.phase != "busy":
+        time.sleep(2)  # the next waiter tries again at once
+        return Reply(halt=notice)
+    try:
+        reply = (guard.check(org, member, call) if name == "PreToolUse" else None) or Reply()
+    except (OSError, Refused):
+        reply = Reply()
+    reply.notice = notice
+    return reply
 
 
 def _identify(name: str, call: Call, folders: list[str]) -> tuple[Org | None, Member | None]:

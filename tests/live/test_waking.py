@@ -131,7 +131,7 @@ def test_a_session_with_no_bell_is_woken_after_a_cancelled_wake(home):
     terminal.ready().type("/nest:join api")
     reported(home, "api", "ok")
     terminal.ready().type("/help")  # an open dialog holds the wake back
-    terminal.wait_for("Esc to")
+    terminal.wait_for("For more help")
 
     def waiters():
         return [line for line in home.processes().values() if "wait.py" in line]
