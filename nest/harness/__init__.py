@@ -73,7 +73,7 @@ class Call(Record):
     background = False  # tasks are still running
     tool = ""
     arguments: Mapping[str, Any] = {}
-    kind = ""  # of a tool: shell, edit, question, skill or other
+    kind = ""  # of a tool: shell, edit, question, schedule, skill or other
     command = ""
     paths: Sequence[str] = ()
     timeout = 0.0

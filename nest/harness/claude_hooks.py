@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 TOOLS = {
     **dict.fromkeys(("Bash", "PowerShell", "Monitor"), "shell"),
     **dict.fromkeys(("Edit", "Write", "MultiEdit", "NotebookEdit"), "edit"),
+    **dict.fromkeys(("CronCreate", "ScheduleWakeup"), "schedule"),
     "AskUserQuestion": "question",
     "Skill": "skill",
 }
@@ -45,7 +46,7 @@ def _origin(prompt: str) -> str:
         return "wake" if WAKE in prompt[:400] else "harness"
     if f"{WAKE} (inbox)" in prompt[:400]:
         return "wake"
-    return "nest" if prompt.startswith(OURS) else "person"
+    return "nest" if prompt.startswith((OURS, "<cross-session-message ")) else "person"
 
 
 def _tool(payload: dict[str, Any]) -> Call:
