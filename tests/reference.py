@@ -27,7 +27,9 @@ def commands():
             lines += [f"\n```text\n{more}\n```" if "{" in more else f"\n{more}"] if more else []
             lines += ["\n| Argument | Meaning |\n|---|---|"] if command.arguments else []
             for name, options in command.arguments:
-                notes = " (required)" * options.get("required", False) + " (repeatable)" * (options.get("action") == "append")
+                notes = " (required)" * options.get("required", False) + " (repeatable)" * (
+                    options.get("action") == "append"
+                )
                 lines.append(f"| `{_argument(name, options)}` | {options['help']}{notes} |")
     assert set(parsing.MODULES) > {command.name for listed in help.listed().values() for command in listed}
     return "\n".join(lines) + "\n"

@@ -12,6 +12,13 @@ from nest.store.org import Org
 
 
 def prompt(org: Org, member: Member, call: Call) -> Reply | None:
+    if call.origin != "wake":
+        return _begin(org, member, call)
+    with org:  # so that the mail that lets a wake through is still there to show
+        return _begin(org, member, call)
+
+
+def _begin(org: Org, member: Member, call: Call) -> Reply | None:
     spending.settle(org, member)
     files.remove(org.path("members", member.name, "consent.json"))
     woken = call.origin == "wake"

@@ -2,12 +2,13 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 
 import pytest
 
-from nest.cli import help, invocation
+from nest.cli import help, invocation, parsing
 from nest.store import place
 
 HIRE = ("hire", "--task", "Work", "--name")
@@ -140,15 +141,11 @@ def test_control_characters_never_reach_the_terminal(office, words):
 
 
 def test_every_command_has_help_with_an_example_that_parses(capsys):
-    import shlex
-
-    from nest.cli import parsing
-
     for command in [each for commands in help.listed().values() for each in commands]:
         with pytest.raises(SystemExit, match="0"):
             command.parse(["--help"])
-        assert f"example:\n  nest {command.name}" in capsys.readouterr().out
-        name, rest = parsing.split(shlex.split(command.example.partition(" >")[0].partition(" |")[0])[1:])
+        assert f"example:\n  {command.example}" in capsys.readouterr().out
+        name, rest = parsing.split(shlex.split(command.example.removeprefix('eval "$(').removesuffix(')"'))[1:])
         assert (name, command.parse(["--json", "--org", "acme", *rest]).json) == (command.name, True)
 
 

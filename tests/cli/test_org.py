@@ -29,7 +29,7 @@ def test_config_shows_each_layer_and_init_fixes_the_result(office, monkeypatch):
 def test_with_several_orgs_a_member_means_its_own_and_the_human_must_choose(office):
     office.init()
     office.nest("init", "--name", "other", "--objective", "Something else")
-    office.hire("ann", "--org", "other")
+    office.nest("join", "ann", "--org", "other", session="the-session")
 
     assert "--org among acme, other" in office.nest("inbox", code=1)
     office.nest("msg", "human", "Hello.", by="ann")

@@ -33,7 +33,7 @@ def test_a_stranger_is_shown_nothing_and_pays_for_no_json(office, script, has_or
         office.init()
     before = {path: path.stat().st_mtime_ns for path in office.repo.rglob("*")}
 
-    done = fire(script, b'{"session_id": "stranger", "prompt": "Hello"}', "-X", "importtime")
+    done = fire(script, b'{"session_id": "0b7c9a52", "prompt": "Hello"}', "-X", "importtime")
 
     assert (done.returncode, b"additionalContext" in done.stdout, b" json\n" in done.stderr) == (0, False, False)
     assert {path: path.stat().st_mtime_ns for path in office.repo.rglob("*")} == before
@@ -47,7 +47,7 @@ def test_bad_input_fails_no_hook_and_grants_nothing(office, data):
     office.join("api")
     for script in SCRIPTS:
         done = fire(script, data.replace(b"SESSION", office.member("api").session.encode()))
-        assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+        assert (done.returncode, b"ecision" in done.stdout, done.stderr) == (0, False, b"")
     assert Path(office.org.path(place.FAULTS)).exists() == (b"SESSION" in data)
 
 

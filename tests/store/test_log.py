@@ -42,7 +42,7 @@ def busy_day(office, seed, steps=60):
                 ("msg", other, f"Message {step}"),
                 ("report", "--status", chance.choice(["done", "blocked", "progress"]), "--summary", "So."),
                 ("claim", f"src/{chance.choice('ab*')}.py"),
-                ("retire", other, "--force"),
+                ("retire", other.replace("executive", "nobody"), "--force"),
                 ("reassign", other),
                 ("grant", other, "0.10"),
                 ("task", "add", "More"),
