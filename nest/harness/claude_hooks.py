@@ -23,22 +23,27 @@ DEFAULT_TIMEOUT_MS = 120_000
 
 def read_call(event: str, payload: dict[str, Any]) -> Call:
     call = _tool(payload)
-    call.session, call.cwd = payload["session_id"], payload.get("cwd") or os.getcwd()
-    call.transcript, call.permission = (payload.get("transcript_path") or "", payload.get("permission_mode") or "")
+    call.session, call.cwd = _text(payload, "session_id"), _text(payload, "cwd") or os.getcwd()
+    call.transcript, call.permission = _text(payload, "transcript_path"), _text(payload, "permission_mode")
     call.pid = int(os.environ.get("CLAUDE_PID") or 0)
     call.job = os.path.basename(os.environ.get("CLAUDE_JOB_DIR", ""))
     call.batch = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
     call.subagent = "agent_id" in payload
-    call.reason = payload.get("source") or payload.get("reason") or ""
-    call.text = call.text or payload.get("prompt") or payload.get("last_assistant_message") or ""
+    call.reason = _text(payload, "source", "reason")
+    call.text = call.text or _text(payload, "prompt", "last_assistant_message")
     call.background = any(task.get("type") != "monitor" for task in payload.get("background_tasks") or ())
     call.finished = [_tool(done) for done in payload.get("tool_calls") or ()]
     if event == "UserPromptSubmit":
         call.origin = _origin(call.text)
     if event == "StopFailure":
-        call.text = call.text or payload.get("error_details") or payload.get("error") or ""
+        call.text = call.text or _text(payload, "error_details", "error")
         call.fault = fault_kind(payload.get("error", ""), f"{call.text} {payload.get('error_details', '')}")
     return call
+
+
+def _text(payload: dict[str, Any], *keys: str) -> str:
+    """The first of these fields that holds text."""
+    return next((payload[key] for key in keys if isinstance(payload.get(key), str) and payload[key]), "")
 
 
 def _origin(prompt: str) -> str:
@@ -50,7 +55,7 @@ def _origin(prompt: str) -> str:
 
 
 def _tool(payload: dict[str, Any]) -> Call:
-    name, arguments = payload.get("tool_name", ""), payload.get("tool_input") or {}
+    name, arguments = _text(payload, "tool_name"), payload.get("tool_input") or {}
     call = Call(tool=name, arguments=arguments, kind=TOOLS.get(name, "other"), key=payload.get("tool_use_id", ""))
     call.paths = [str(arguments[key]) for key in ("file_path", "notebook_path") if arguments.get(key)]
     call.command = str(arguments.get("skill" if call.kind == "skill" else "command", ""))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -145,7 +146,7 @@ def test_every_command_has_help_with_an_example_that_parses(capsys):
         with pytest.raises(SystemExit, match="0"):
             command.parse(["--help"])
         assert f"example:\n  {command.example}" in capsys.readouterr().out
-        name, rest = parsing.split(shlex.split(command.example.removeprefix('eval "$(').removesuffix(')"'))[1:])
+        name, rest = parsing.split(shlex.split(re.search(r"nest ((?:'[^']*'|[^)>])*)", command.example)[1]))
         assert (name, command.parse(["--json", "--org", "acme", *rest]).json) == (command.name, True)
 
 

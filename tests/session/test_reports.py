@@ -55,8 +55,8 @@ def test_a_hire_with_changes_is_asked_once_and_its_first_message_is_kept(office)
 def test_a_turn_begins_with_what_changed_and_with_nothing_when_nothing_did(office):
     team(office)
     assert office.prompt("boss").context == ""
-    office.stop("boss")
     office.nest("retire", "ann", "--force")
+    office.stop("boss")
 
     assert office.prompt("boss").context == "nest: ann has retired."
     office.stop("boss")

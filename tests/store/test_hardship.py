@@ -6,6 +6,7 @@ import os
 import resource
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +75,6 @@ def test_while_a_stopped_process_holds_the_lock(office, monkeypatch):
 
     assert "another process holds" in refused
     assert json.loads(woken.stdout)["decision"] == "block"
-    assert "another process holds" in office.nest("doctor", code=1)
+    assert "another process holds" in Path(office.org.path(place.FAULTS)).read_text()
     assert "Filed with no lock." in office.nest("inbox")
     assert "Unread." in office.prompt("ann", WAKE).context
