@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import time
 import zlib
 
 from nest.actions import signals, spending
 from nest.harness import Reply
-from nest.org import budget, health, mail
+from nest.org import health, mail
 from nest.org.state import event
 from nest.session import delivery
 from nest.store import files
@@ -65,7 +64,7 @@ def after(org: Org, member: Member, call: Call) -> Reply:
         returned["subagent"] = True
     elif not member.typed:
         returned["call"] = fingerprint(*(_outcome(done) for done in call.finished))
-    _await_transcript(org, member, call)
+    spending.await_reply(org, member, call.finished[-1].key if call.finished else "")
     org.append(*spending.meter(org, member), returned)
     _tidy(org, member, call, began)
     if stopped := delivery.brake(org, member):
@@ -95,20 +94,6 @@ def _outcome(done: Call) -> tuple[object, ...]:
     result = done.text[:2000] + done.text[2000:][-2000:]
     timeless = re.sub(r"\d+(?:\.\d+)? ?m?s\b", "", result) if "s" in result and done.kind == "shell" else result
     return done.tool, done.command or done.arguments, timeless
-
-
-def _await_transcript(org: Org, member: Member, call: Call) -> None:
-    """The transcript can lag a reply behind. Close to the end of the budget, that reply is worth a short wait."""
-    close = budget.left(org.state, org.charter, member) <= 2 * member.dearest or not member.dearest
-    if member.typed or call.subagent or not close or not call.finished or not call.finished[-1].key:
-        return
-    for _ in range(40):
-        if os.path.isfile(call.transcript):
-            with open(call.transcript, "rb") as file:
-                file.seek(member.cursors.get(os.path.basename(call.transcript), (0,))[0])
-                if call.finished[-1].key.encode() in file.read():
-                    return
-        time.sleep(0.01)
 
 
 def _tidy(org: Org, member: Member, call: Call, began: float) -> None:

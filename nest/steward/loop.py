@@ -176,8 +176,10 @@ def _understudy(folder: str) -> Iterator[None]:
 
 def _notice_reboot(org: Org) -> None:
     """After a reboot only `nest resume` restarts spending."""
+    state, boot = org.state, processes.boot()
+    if state.boot == boot:  # a halt must not wait for the lock
+        return
     with org:
-        state, boot = org.state, processes.boot()
         if state.boot != boot:
             hires = state.boot and any(not m.attended and m.session for m in state.members.values())
             told = mail.alert(HUMAN, "", "The machine restarted, so the org is halted. `nest resume` carries on.")
