@@ -106,7 +106,9 @@ class World:
         assert budget.total_spent(state) == pytest.approx(self.spent, abs=NOISE)
         unassigned = 0 if EXECUTIVE in state.members else budget.uncommitted(state, charter)
         spendable = sum(max(usd, 0) for usd in [unassigned, *map(self.left, state.members.values())])
-        assert self.total - 10 * NOISE <= self.spent + spendable <= self.total + self.overrun + 10 * NOISE
+        excess = max(-budget.uncommitted(state, charter), 0)  # an overrun that nobody above could bear
+        assert self.spent + spendable == pytest.approx(self.total + excess, abs=10 * NOISE)
+        assert excess <= self.overrun + 10 * NOISE
 
 
 @pytest.mark.parametrize("overruns", [False, True], ids=["within budgets", "with last requests that overrun"])
