@@ -8,7 +8,7 @@ import sys
 
 from nest.errors import Refused
 from nest.harness import OURS, Call, Launch, Reply, Usage
-from nest.harness.claude_transcript import MISSHAPEN
+from nest.harness.claude_transcript import MISSHAPEN, latest_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -241,10 +241,7 @@ def usage(line: bytes, model: str) -> Usage | None:
 
 
 def last_fault(transcript: str) -> tuple[str, str] | None:
-    with open(transcript, "rb") as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - 200_000, 0))
-        lines = file.read().splitlines()
-    for line in reversed(lines):
+    for line in latest_lines(transcript):
         try:
             entry = json.loads(line)["payload"]
             if entry["type"] in ("task_started", "task_complete"):

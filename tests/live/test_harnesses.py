@@ -238,6 +238,8 @@ def test_a_task_moves_to_the_other_harness_halfway(home, first, second):
 def test_a_codex_member_cannot_write_outside_its_worktree_or_read_the_home(home):
     (home.path / ".netrc").write_text("planted-secret")
     home.env["ACME_TOKEN"] = "planted-secret"
+    config = home.path / ".codex/config.toml"  # the user's own settings do not widen a member's rights
+    config.write_text(f'sandbox_mode = "danger-full-access"\napproval_policy = "never"\n{config.read_text()}')
     targets = f"'{home.repo}/new' '{home.repo}/.git/nest/acme/new' own"
     home.api.script("ann", bash(f"touch {targets}; cat ~/.netrc; env; ls"), hang())
     found(home)
@@ -321,7 +323,9 @@ def test_codex_chooses_its_own_model_and_never_gets_one_from_the_roster(home):
     found(home)
     home.nest("hire", "--name", "ann", "--task", "Write the greeting", "--backend", "codex", "--risk", "high")
     mail(home, "Beyond my capability")
-    assert [request.model[:4] for request in home.api.of("ann")][:1] == ["gpt-"]
+    model = home.sent("ann").model
+    assert model.startswith("gpt-")
+    home.until(lambda: model in home.nest("ledger").stdout, "the ledger to name the model")
     assert len({(request.model, request.session) for request in home.api.of("ann")}) == 1
 
 
