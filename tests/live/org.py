@@ -27,6 +27,7 @@ def inbox(home):
 
 
 def reported(home, name, text):
+    home.sent(name)  # by then the org exists
     home.until(lambda: any(who == name and text in said for who, said in inbox(home)), f"{name} to report {text!r}")
 
 
