@@ -132,17 +132,24 @@ def _executive(request: Request) -> Step:
     return "Waiting for the plan."
 
 
+def _setting(event: threading.Event, step: Step) -> Step:
+    """`step`, with `event` set as it is asked for: by then the member's earlier calls have run."""
+
+    def answer(_: Request) -> Step:
+        event.set()
+        return step
+
+    return answer
+
+
 def _rivals(home: Home) -> None:
     """The events keep the order of the story however busy the machine is."""
     claimed, asked, edited = (threading.Event() for _ in range(3))
 
-    def after(event: threading.Event, step: Step) -> Step:
-        return lambda _: event.set() or step  # type: ignore[func-returns-value]
-
     def lower_case(request: Request) -> Step:
         if "has released" in request.new:
             case = test("words", 'words("To BE")', ["to", "be"], "case")
-            home.api.script("task-3", after(edited, done("Words are lower case.")))
+            home.api.script("task-3", _setting(edited, done("Words are lower case.")))
             return together(rewrite("tally/words.py", WORDS.format("text.lower().split()")), case)
         return "Waiting for task-2."
 
@@ -153,14 +160,14 @@ def _rivals(home: Home) -> None:
             rewrite("tally/words.py", WORDS.format(STRIPPED.format("text.split()"))),
             test("words", 'words("to be, or")', ["to", "be", "or"], "punctuation"),
         ),
-        after(claimed, hold(asked, nest("release"))),
+        _setting(claimed, hold(asked, nest("release"))),
         hold(edited, done("Punctuation is stripped.")),
     )
     home.api.script(
         "task-3",
         hold(claimed, rewrite("tally/words.py", WORDS.format("text.lower().split()"))),
         nest("msg", "task-2", "I need one line of tally/words.py. Can you release it?"),
-        lambda request: after(asked, lower_case(request)),
+        _setting(asked, lower_case),
         then=lower_case,
     )
 
