@@ -33,7 +33,8 @@ def check(org: Org, member: Member, call: Call) -> Reply | None:
         if denial:
             return Reply(decision="deny", reason=f"nest: {denial}")
         warnings += [f"nest: {warning}"] if warning else []
-    if os.path.isdir(org.path("members", member.name, "answers")):
+    # In other modes the call will prompt again, and the approval is used then.
+    if call.permission == "auto" and os.path.isdir(org.path("members", member.name, "answers")):
         from nest.session import permissions
 
         if permissions.use_late_approval(org, member, call):

@@ -27,7 +27,7 @@ def _exactly(member: Member, call: Call) -> dict[str, Any]:
         "tool": "Edit" if call.kind == "edit" else call.tool,  # as rules name it
         "subject": call.command if shell else _subject(member, call),
         "shell": shell,
-        "plain": set(arguments) <= HARMLESS if shell else len(call.paths) <= 1,
+        "plain": bool(call.command) and set(arguments) <= HARMLESS if shell else len(call.paths) <= 1,
         "arguments": arguments,
     }
 
@@ -67,7 +67,8 @@ def request(org: Org, member: Member, call: Call) -> Reply | None:
     # A session read its rules at its start, and `approve --always` may have added this one since. A wider rule
     # does not count here: the harness asks in spite of those, for a protected path or the user's own `ask` rule.
     exact = _exactly(member, call)
-    if exact["plain"] and rights.rule_for(exact["tool"], exact["subject"]) in org.charter["permissions.allow"]:
+    always = exact["plain"] and rights.rule_for(exact["tool"], exact["subject"]) in org.charter["permissions.allow"]
+    if use_late_approval(org, member, call) or always:
         return Reply(decision="allow")
     with org:
         key = _ask(org, member, call)
@@ -115,14 +116,9 @@ def denied(org: Org, member: Member, call: Call) -> None:
 
 def use_late_approval(org: Org, member: Member, call: Call) -> bool:
     """An approval that came after the call was denied lets that very call through, once."""
-    folder = org.path("members", member.name, "answers")
-    for name in os.listdir(folder):
+    folder, exact = org.path("members", member.name, "answers"), _exactly(member, call)
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
         answer = org.read(folder, name)
-        if (
-            answer
-            and answer["ok"]
-            and answer["call"] == _exactly(member, call)
-            and files.remove(os.path.join(folder, name))
-        ):
+        if answer and answer["ok"] and answer["call"] == exact and files.remove(os.path.join(folder, name)):
             return True
     return False

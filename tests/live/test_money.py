@@ -64,7 +64,7 @@ def test_a_runaway_subagent_is_stopped_and_its_parent_with_it(home):
     mail(home, "ann is over_budget")
     home.nest("retire", "ann", "--force")
 
-    assert len(home.api.of("ann", kind="subagent")) in (5, 6)
+    assert len(home.api.of("ann", kind="subagent")) == 5
     assert row(home, "ann")["spent_usd"] == pytest.approx(official(home, "ann"), rel=0.01)
 
 

@@ -30,8 +30,8 @@ def ask(office, tool="Bash", **arguments):
     return int(re.search(r"request (\d+)", prompt(office, tool, **arguments)["message"])[1])
 
 
-def before(office, name, line, tool="Bash"):
-    return office.hook(name, "PreToolUse", tool_name=tool, tool_input={"command": line})
+def before(office, name, line):
+    return office.hook(name, "PreToolUse", tool_name="Bash", tool_input={"command": line}, permission_mode="auto")
 
 
 def test_a_request_climbs_one_rung_at_a_time_and_any_supervisor_may_deny_it(office, team):
@@ -78,7 +78,16 @@ def test_an_approval_wakes_the_waiting_hook_at_its_next_look(office, team, monke
     assert before(office, "ann", "make deploy").decision == ""
 
 
-def test_a_late_approval_lets_that_very_call_through_once(office, team):
+def test_a_late_approval_answers_the_next_prompt_for_that_call_and_no_other(office, team):
+    team()
+    office.nest("approve", ask(office, **DEPLOY))
+    office.tool("ann", **DEPLOY)
+
+    lines = ["make deploy all", "make deploy", "make deploy"]
+    assert [prompt(office, command=line)["behavior"] for line in lines] == ["deny", "allow", "deny"]
+
+
+def test_in_auto_mode_a_late_approval_lets_that_very_call_through_once(office, team):
     team()
     office.nest("approve", ask(office, **DEPLOY))
 
