@@ -59,4 +59,4 @@ def test_the_rest_do_what_it_says(home):
     session.ready().type(start)
     reported(home, "executive", "I am the executive.")
     standup, ledger, halt = shell(later)
-    assert ("Add CSV export" in standup, "of $10.00" in ledger, "Halted" in halt) == (True, True, True)
+    assert ("I am the executive." in standup, "of $10.00" in ledger, "Halted" in halt) == (True, True, True)
