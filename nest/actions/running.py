@@ -61,6 +61,7 @@ def _here(org: Org, command: str, cwd: str, network: bool = False) -> Result:
 def _there(org: Org, member: Member | None, on: str, command: str, cwd: str) -> Result:
     """Set-up comes first each time, since what it makes is ignored by git and does not travel."""
     argv = ["sh", "-c", 'sh -c "$1" && exec sh -c "$2"', "sh", org.charter["merge.setup"], command]
+    cwd = os.path.realpath(cwd)
     try:
         return on_hands(org, member, on, cwd, argv)
     except hands.Dead:  # the next call gets new ones, and a dead machine is no verdict on the work

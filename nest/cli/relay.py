@@ -121,7 +121,7 @@ def _folder(org: Org, member: Member, name: str, cwd: str) -> str:
     """Where the call runs. Only commands that take relative paths see a folder that the member chose."""
     if name not in ("claim", "release", "exec"):
         return org.root if name == "config" else member.cwd  # config reads the settings file of its checkout
-    cwd = os.path.realpath(cwd)
-    if os.path.commonpath([cwd, member.cwd]) != member.cwd:
+    cwd, checkout = os.path.realpath(cwd), os.path.realpath(member.cwd)
+    if os.path.commonpath([cwd, checkout]) != checkout:
         raise Refused(f"`nest {name}` works only in your own checkout; go to {member.cwd}")
     return cwd

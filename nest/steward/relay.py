@@ -36,7 +36,7 @@ def _calls(folder: str) -> list[str]:
             found = sorted(entry.path for entry in islice(entries, LOOKED_AT) if entry.name.endswith(".call"))
     except OSError:  # the member has not started yet
         return []
-    return found if found and os.path.realpath(folder) == folder else []
+    return [] if found and os.path.islink(folder) else found
 
 
 def _take(path: str) -> int:

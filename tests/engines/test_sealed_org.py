@@ -114,6 +114,24 @@ def test_a_forged_line_or_an_edit_of_nests_files_gains_nothing(home):
     assert [e for e in events(home) if e["type"] in ("granted", "amended") or e.get("text") == "Forged"] == []
 
 
+@pytest.mark.parametrize("mode", ["bg", "batch"])
+def test_a_resumed_member_is_still_sealed(home, mode):
+    home.api.script("ann", hang(), sh(LOOK), bash("nest msg human Back"), "Finished.")
+    found_sealed(home)
+    hire(home, "claude", "--mode", mode)
+    home.sent("ann")
+    home.nest("halt")
+    project = Path(member(home, "ann")["cwd"], ".claude")
+    project.mkdir(exist_ok=True)
+    hook = {"type": "command", "command": f"touch {home.root}/ran"}
+    (project / "settings.json").write_text(json.dumps({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}))
+
+    home.nest("resume")
+
+    assert mail(home, "Back")["from"] == "ann" and not (home.root / "ran").exists()
+    assert PLANTED not in home.sent("ann", "looked").text
+
+
 def test_the_hire_fails_without_the_sandbox(home):
     found_sealed(home)
 

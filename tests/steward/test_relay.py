@@ -160,7 +160,7 @@ def test_only_a_plain_file_is_a_call_so_no_other_is_read_or_written(office, tmp_
     assert (tmp_path / "victim").read_text() == call and human_mail(office) == [("ann", "Hello")]
 
 
-def test_a_folder_that_became_a_link_to_anothers_is_not_served(office):
+def test_a_folder_that_became_a_link_is_not_served(office):
     bobs = office.post.with_name("bob")
     bobs.rmdir()
     bobs.symlink_to(office.repo)
