@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import shutil
@@ -50,7 +51,7 @@ def found(cwd: str, name: str, objective: str, chosen: dict[str, Any]) -> Org:
 def _register(common: str) -> None:
     """Note the repository for `nest status --all`. The org works without that, as in a sandbox."""
     try:
-        key = common.encode(errors="replace").hex()[-200:]
+        key = hashlib.sha256(os.fsencode(common)).hexdigest()[:32]
         files.replace(os.path.join(settings.user_folder(), "repositories", key), os.fsencode(common))
     except OSError:
         return

@@ -28,13 +28,23 @@ def _ask(*command: str) -> str:
 
     if sys.platform == "win32":
         return ""
-    return subprocess.run(command, capture_output=True, text=True, env={"LC_ALL": "C"}, check=False).stdout.strip()
+    return subprocess.run(
+        command, capture_output=True, text=True, env={"LC_ALL": "C", "TZ": "UTC"}, check=False
+    ).stdout.strip()
 
 
 def birth(pid: int) -> str:
     """When the process started, as text to compare."""
     if PROC:
         return b"".join(_stat(pid)[19:20]).decode()
+    if sys.platform == "win32":
+        import ctypes
+
+        query, times = 0x1000, [ctypes.c_uint64() for _ in range(4)]
+        handle = ctypes.windll.kernel32.OpenProcess(query, False, pid)
+        known = handle and ctypes.windll.kernel32.GetProcessTimes(handle, *map(ctypes.byref, times))
+        ctypes.windll.kernel32.CloseHandle(handle)
+        return str(times[0].value) if known else ""
     return _ask("/bin/ps", "-o", "lstart=", "-p", str(pid))
 
 
