@@ -28,7 +28,8 @@ def doctor(call: Invocation) -> None:
     failed = ", ".join(dict.fromkeys(row["check"] for row in found if row["state"] == "fail"))
     call.show("", ok=not failed, checks=found)
     if failed and call.args.live:
-        raise Refused(f"this Claude Code broke: {failed}; update nest, or run `claude install {claude_install.NEWEST}`")
+        step = f"on a busy machine try again, or else update nest or run `claude install {claude_install.NEWEST}`"
+        raise Refused(f"these did not hold: {failed}; {step}")
     if failed:
         raise Refused(f"these checks failed: {failed}; each has its fix above")
 

@@ -28,7 +28,7 @@ Trial = Callable[[Home, Probe], Results]
 
 FACTS: dict[str, str] = {}
 TRIALS: dict[Trial, list[str]] = {}
-AT_ONCE, PATIENCE = 4, 25.0
+AT_ONCE, PATIENCE = 4, 50.0
 DEAR = {"input": 7000, "output": 500, "cache_write": 2000, "cache_write_1h": 900, "cache_read": 30_000}
 RESTART = 13.0  # seconds within which the background service restarts a killed session
 
@@ -77,6 +77,11 @@ def _background(home: Home, prompt: str, *flags: str, **options: Any) -> str:
 def _python(expression: str) -> str:
     """A command that no permission mode but bypass lets through."""
     return f"python3 -c 'print({expression})'"
+
+
+def _woken(probe: Probe, path: str) -> bool:
+    probe.called("Stop", f"woken by {path}")
+    return probe.called("UserPromptSubmit", f"({path})").origin == "wake"
 
 
 @tries(
@@ -184,8 +189,10 @@ def metering(home: Home, probe: Probe) -> Results:
     worktree="A worktree shares its repository's trust, and can be edited",
     statusline="The status line is given the session's cost, unattached too",
     waiter="A waiting Stop hook wakes an idle session",
+    unlisted="A waiting hook does not count as a background task",
     bell="A watched file, made after the start, wakes an idle session",
-    unlisted="A waiting Stop hook does not count as a background task",
+    inbox="A hook can wake its own session through its inbox",
+    rearm="A waiting UserPromptSubmit hook wakes it too",
     cancel="UserPromptSubmit sees a wake, and can cancel it",
     revive="`--bg --resume` keeps a stopped session's id and flags",
     failure="StopFailure tells of an API error",
@@ -196,31 +203,32 @@ def waking(home: Home, probe: Probe) -> Results:
     status = {"type": "command", "command": f"cat >> {line}"}
     settings = {"env": {"NEST_TICKET": "ours"}, "worktree": {"bgIsolation": "none"}, "statusLine": status}
     (home.root / "settings.json").write_text(json.dumps(settings))
-    home.api.script(None, tool("Write", file_path=str(tree / "x"), content="x"), "idle", "knocked", "rung")
+    answers = [f"woken by {path}" for path in ("waiter", "bell", "inbox")]
+    home.api.script(None, tool("Write", file_path=str(tree / "x"), content="x"), "at rest", *answers)
     flags = (*probe.flags, "--settings", str(home.root / "settings.json"))
     job = _background(home, "Begin.", *flags, cwd=tree, env={"NEST_TICKET": "leaked"})
     session, start = home.sent(None, "Begin.").session, probe.called("SessionStart")
     yield "background", (start.job, start.session, start.batch) == (job, session, False) and start.pid
     yield "settings", probe.calls("SessionStart", '"ticket": "ours"')
-    yield "worktree", probe.called("Stop", "idle") and (tree / "x").exists()
+    yield "worktree", probe.called("Stop", "at rest") and (tree / "x").exists()
     paid = rf'"session_id":"{session}".*"total_cost_usd":0\.0*[1-9]'
     yield "statusline", home.until(lambda: line.exists() and re.search(paid, line.read_text()), "the status line")
-    probe.knock.touch()
-    yield "waiter", probe.called("Stop", "knocked") and probe.calls("UserPromptSubmit", '"origin": "waiter"')
-    bell = Path(place.bell(str(home.repo / ".git"), session))
-    bell.write_text("ring")
-    rung = home.until(lambda: probe.calls("Stop", "rung"), "a wake")[0]
-    yield "bell", probe.calls("UserPromptSubmit", '"origin": "bell"')
-    yield "unlisted", not rung.background  # the waiter of the turn before is still waiting
+    probe.knock("Stop")
+    yield "waiter", _woken(probe, "waiter")
+    yield "unlisted", not probe.called("Stop", "woken by waiter").background  # the prompts' waiters still wait
+    Path(place.bell(str(home.repo / ".git"), session)).write_text("ring")
+    yield "bell", _woken(probe, "bell")
+    probe.knock("inbox")
+    yield "inbox", _woken(probe, "inbox")
     probe.answer("UserPromptSubmit", "(waiter)", halt="no mail")
-    probe.knock.touch()
-    home.until(lambda: probe.calls("UserPromptSubmit", '"origin": "waiter"')[1:], "a second wake")
+    probe.knock("UserPromptSubmit")
+    yield "rearm", home.until(lambda: probe.calls("UserPromptSubmit", "(waiter)")[1:], "a second wake")
     home.claude("stop", job)
     processes.wait(start.pid, processes.birth(start.pid), home.patience)
     home.api.script(None, then=error(400, "invalid_request_error", "Your credit balance is too low"))
     _background(home, "Again.", "--resume", session, cwd=tree)
     again = home.sent(None, "Again.")
-    yield "cancel", home.api.of(None).index(again) == 4
+    yield "cancel", home.api.of(None).index(again) == 5
     yield "revive", again.session == session and probe.calls("SessionStart", '"ticket": "ours"')[-1].reason == "resume"
     yield "failure", probe.called("StopFailure").fault == "account"
 

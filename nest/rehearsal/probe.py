@@ -13,7 +13,8 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nest.harness import WAKE, Call, Reply, claude_hooks
+from nest.harness import WAKE, Call, Reply, claude_hooks, claude_inbox
+from nest.store import files
 
 if TYPE_CHECKING:
     from nest.rehearsal.home import Home
@@ -27,7 +28,6 @@ class Probe:
 
         self.home, self.folder = home, home.root / "probe"
         self.flags = ("--plugin-dir", str(self.folder), "--model", "sonnet", "--permission-mode", "acceptEdits")
-        self.knock = self.folder / "knock"  # making this file ends a waiting Stop hook's wait
         shutil.copytree(PLUGIN / "hooks", self.folder / "hooks")
         for script in self.folder.glob("hooks/*.py"):
             script.write_text(SCRIPT.format(str(PACKAGE.parent)), "utf-8")
@@ -39,6 +39,10 @@ class Probe:
     def answer(self, event: str, containing: str, **reply: str) -> None:
         """Give this `Reply` whenever the event's input holds the text."""
         _append(self.folder / "rules", [event, containing, reply])
+
+    def knock(self, path: str) -> None:
+        """Have a waiting hook wake the session: one that this event started, or any through the `inbox`."""
+        (self.folder / f"knock-{path}").touch()
 
     def calls(self, event: str, containing: str = "") -> list[Call]:
         lines = (self.folder / "calls").read_text().split("\n")[:-1]
@@ -63,7 +67,7 @@ def hook(script: str) -> None:
     call = claude_hooks.read_call(event, payload)
     _append(folder / "calls", [event, {**vars(call), "ticket": os.environ.get("NEST_TICKET")}])
     if event == "Wait" and not call.batch:
-        _wait(folder / "knock")
+        _wait(folder, payload["hook_event_name"])
     if event in ("Wait", "FileChanged") and not call.batch:
         print(f"{WAKE} ({'waiter' if event == 'Wait' else 'bell'})", file=sys.stderr)
         sys.exit(2)
@@ -74,9 +78,9 @@ def hook(script: str) -> None:
     print(json.dumps(claude_hooks.write_reply(event, call, Reply(**reply))))
 
 
-def _wait(knock: Path) -> None:
-    while True:
-        try:
-            return knock.unlink()
-        except FileNotFoundError:
-            time.sleep(0.1)
+def _wait(folder: Path, event: str) -> None:
+    """Until a knock for the hooks of this event."""
+    while not files.remove(str(folder / f"knock-{event}")):
+        if files.remove(str(folder / "knock-inbox")):
+            claude_inbox.post()
+        time.sleep(0.2)

@@ -1,6 +1,7 @@
 """The checks, on a machine whose programs are stand-ins. tests/live/test_doctor.py has the real Claude Code."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -8,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from nest import __version__
+from nest import __version__, cli
 from nest.harness import claude_install
+from nest.rehearsal import assumptions
 from nest.store import place
 from nest.views import checkup
 from nest.workspace import trees
@@ -137,3 +139,19 @@ def test_a_stray_worktree_is_found_but_not_another_org_s_and_the_fix_removes_it(
 def test_only_a_release_known_to_be_too_old_is_warned_of(monkeypatch, release, warned):
     monkeypatch.setattr(claude_install, "ask", lambda *command: f"{release} (Claude Code)")
     assert (claude_install.OLDEST in claude_install.warning()) == warned
+
+
+def test_live_names_what_broke_and_exits_1(machine, monkeypatch, capsys):
+    (machine.bin / "claude").write_text("#!/bin/sh\nexit 1\n")
+    monkeypatch.setattr(assumptions, "PATIENCE", 2.0)
+    assert cli.main(["doctor", "--live", "--json"]) == 1
+    printed = capsys.readouterr()
+    states = {row["check"]: row["state"] for row in json.loads(printed.out)["checks"]}
+    assert (states["hooks"], states["stop"], list(states)) == ("fail", "skip", list(assumptions.FACTS))
+    assert "hooks" in printed.err and "ok" not in states.values()
+
+
+def test_the_manual_lists_every_live_check_and_the_releases():
+    page = (Path(__file__).parents[2] / "docs/claude-code.md").read_text("utf-8")
+    assert dict(re.findall(r"(?m)^\| `(\w+)` \| (.+?) \|", page)) == assumptions.FACTS
+    assert f"{claude_install.OLDEST} or later" in page and claude_install.NEWEST in page
