@@ -7,6 +7,7 @@ import os
 import sys
 import time
 
+from nest.actions import signals
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import Misused, command, flag
 from nest.errors import Refused
@@ -45,6 +46,7 @@ def show_status(call: Invocation) -> None:
 def _look(call: Invocation) -> list[Json]:
     if call.args.all:
         return [data for common in _repositories(call) for folder in place.orgs(common) for data in _abroad(folder)]
+    signals.ensure_steward(call.org)  # if it was killed along with a lone hire, no hook is left to notice
     return [_data(call.org, retired=call.args.json)]
 
 

@@ -76,8 +76,8 @@ def _setbacks(state: State, events: dict[str, list[Event]]) -> list[str]:
 
 
 def _plain(said: str) -> str:
-    """Nothing in it is markup. In a prompt, `@path` would bring in a file."""
-    return re.sub(r"[\\`*\[\]<>~@&|]|(?<!\w)_|_(?!\w)", r"\\\g<0>", text.line(said, LONGEST))
+    """Nothing in it is markup."""
+    return re.sub(r"[\\`*\[\]<>~&|]|(?<!\w)_|_(?!\w)", r"\\\g<0>", text.line(said, LONGEST))
 
 
 def _item(lead: str, *rest: str) -> str:

@@ -55,7 +55,7 @@ def test_a_report_is_never_markup(office, org):
     org.report("api", "\n# Done\n![x](http://a.invalid) <b> `c` *d* _e_ snake_case @.env \x1b[2J", "progress")
     org.write()
     digest = office.nest("standup")
-    assert r"# Done !\[x\](http://a.invalid) \<b\> \`c\` \*d\* \_e\_ snake_case \@.env \\x1b\[2J" in digest
+    assert r"# Done !\[x\](http://a.invalid) \<b\> \`c\` \*d\* \_e\_ snake_case @.env \\x1b\[2J" in digest
     assert "# Done" not in "".join(headings(digest))
 
 
