@@ -60,7 +60,7 @@ class Terminal:
         self._until(lambda: shown.search(_squeeze(self.screen(to_cursor=True))), f"the echo of {line!r}")
         typed = self.screen(to_cursor=True)
         self.press("enter")
-        self._until(lambda: self.screen(to_cursor=True) != typed, "Enter to be taken")
+        self._until(lambda: self.screen(True) != typed or self.process.poll() is not None, "Enter to be taken")
 
     def confirm(self, taken: Callable[[], object]) -> None:
         """Choose a dialog's first option. A dialog ignores keys that come just as it opens."""
