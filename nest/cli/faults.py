@@ -10,7 +10,7 @@ from nest.cli.invocation import Invocation
 from nest.cli.members import BACKEND
 from nest.cli.parsing import argument, command, flag, number
 from nest.errors import Refused
-from nest.org import health
+from nest.org import budget, health
 from nest.org.state import EXECUTIVE, HUMAN
 from nest.store import processes
 from nest.views import history, text
@@ -68,6 +68,8 @@ def reassign(call: Invocation) -> None:
     why = call.text(args.reason, "reason", required=False) or f"{caller.name} reassigned it"
     member = hiring.reassign(call.org, caller, args.name, args.model.strip(), args.backend, why)
     said = f"A fresh session ({member.model or member.backend}) takes over as {member.name}."
+    if budget.left(call.org.state, call.org.charter, member) <= 0:
+        said += f" Its budget is spent, so it starts only after `nest grant {member.name} USD`."
     call.show(said, name=member.name, model=member.model, backend=member.backend)
 
 

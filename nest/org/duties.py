@@ -53,7 +53,7 @@ def _for_process(state: State, charter: Charter, member: Member, alive: bool, no
         return "stop" if _has_process(member) else ""
     if member.phase == "starting":
         return "unstarted" if not alive or now - member.seen > charter.seconds("stall.start") else ""
-    if not member.stuck and (member.fault or not member.session):
+    if not member.stuck and (member.fault or not (member.session or member.exhausted)):
         return "recover" if member.fault != "limited" or now >= retry_time(state, charter, member) else ""
     if not alive and (member.phase == "busy" or (member.waiting == "background" and not member.gone)):
         return "crashed"

@@ -10,7 +10,7 @@ import time
 from nest import __version__, harness
 from nest.actions import callers, faults, hiring, landing, running, signals, spending
 from nest.errors import Refused
-from nest.org import chart, mail, rights, tasks
+from nest.org import budget, chart, mail, rights, tasks
 from nest.org.state import HUMAN, NEST, Event, Member, event
 from nest.store import files, place, processes
 from nest.store.org import Org
@@ -74,6 +74,9 @@ def launch(org: Org, name: str) -> None:
     stop(org, name)
     with org:
         if member not in chart.admitted(org.state, org.charter, time.time()):
+            return
+        if budget.left(org.state, org.charter, member) <= 0:  # its first prompt, which has the task, would be refused
+            spending.exhaust(org, member)
             return
         org.append(event("launched", name, ticket=ticket))
     try:
@@ -229,7 +232,7 @@ def _next_try(org: Org, member: Member) -> list[Event]:
         told = f"Several sessions failed within ten minutes, the last being {name}: {why}\n`nest resume` retries."
         return [event("abandoned", name), event("tripped"), mail.alert(HUMAN, name, told)]
     if attempts > tasks.SAME_SESSION or member.fault == "context" or not member.session:
-        return [event("replaced", name, text=why)]
+        return [event("replaced", name, text=member.handover or why)]
     said = f" You have already reported {member.status}." if member.status else ""
     again = mail.notice(name, f"Your turn was cut short ({why[:200]}). Carry on from where you were.{said}")
     return [*_unseen(org, member), event("retried", name), again]

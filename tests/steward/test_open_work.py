@@ -66,6 +66,19 @@ class Play:
             patch.setattr(self.office, "steward", lambda: None)
             self.nest("hire", "--name", f"m{self.count}", "--task", "Work", "--budget", 0.5 if by else 3, by=by)
 
+    def form_team(self):
+        """A manager that waits for a subordinate, which chance alone seldom makes."""
+        self.nest("resume")
+        manager = ""
+        for _ in range(2):
+            self.count += 1
+            self.hire(manager)
+            self.office.steward()
+            manager = manager or f"m{self.count}"
+            if manager not in self.running("busy"):
+                return
+        self.office.stop(manager, "Waiting.")
+
     def human(self, _, name):
         self.random.choice(
             [
@@ -129,12 +142,15 @@ def waits_for(org, member):
     return next(iter([*asked, *(told if talked_out else ())]), "")
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(20))
 def test_open_work_is_never_forgotten(office, scene, seed):
-    office.init("isolation=never", "limits.max_concurrent=3", f"recovery.systemic={(3, 100)[seed % 2]}")
+    office.init(
+        "isolation=never", "limits.max_concurrent=3", "limits.max_members=20", f"recovery.systemic={(3, 100)[seed % 2]}"
+    )
     play = Play(office, scene, seed)
-    for _ in range(3):
-        for _ in range(40):
+    for _ in range(4):
+        play.form_team()
+        for _ in range(play.random.choice([4, 12, 40])):
             play.step()
             assert play.in_flight() or not office.due(later=86_400), "the steward would leave with work to come"
 

@@ -124,6 +124,19 @@ def test_a_replacement_that_could_not_start_starts_at_resume(office, scene, team
     assert scene.health("ann") == "ok"
 
 
+def test_a_replacement_with_no_money_starts_with_its_task_after_a_grant(office, scene, team):
+    office.org.append(event("measured", "ann", session=office.member("ann").session, official=9, windows={}))
+
+    assert "nest grant ann" in office.nest("reassign", "ann", "--reason", "too slow")
+    scene.wait()
+    assert (len(office.launches), scene.health("ann")) == (2, "over_budget")
+    office.nest("grant", "ann", "10")
+    scene.wait()
+
+    prompt = next(launch.prompt for launch in office.launches[2:] if launch.name == "ann")
+    assert "The task of ann" in prompt and "too slow" in prompt
+
+
 def test_all_that_a_failed_supervisor_has_from_below_climbs(office, scene, team):
     office.nest("msg", "boss", "First, a message.", by="ann")
     office.prompt("boss")
