@@ -212,7 +212,8 @@ def _bring_in(org: Org, task: Task, owner: Member) -> str:
     if git.contains(org.root, task.submitted, tip):
         return ""
     with contextlib.suppress(Refused):
-        if owner.phase == "idle" and not owner.attended and not git.differs(owner.cwd, task.submitted):
+        begun = git.contains(org.root, trees.ref_for("leftovers", owner.cwd), task.submitted)  # by a killed steward
+        if owner.phase == "idle" and not owner.attended and (begun or not git.differs(owner.cwd, task.submitted)):
             conflicts = landing.restage(org, owner, tip, task.submitted, owner.base)
             left = f", with conflicts in {', '.join(conflicts[:20])}" if conflicts else ""
             return f"What has landed since is merged into your worktree{left}. "

@@ -141,6 +141,17 @@ def test_a_plan_with_no_place_left_says_so_and_goes_on_when_there_is_one(office)
     assert started(office) == ["ann", "task-2"]
 
 
+def test_an_idle_refinery_gives_way_to_a_plan_that_lacks_a_place(office):
+    office.init()
+    start_plan(office, "One", {"title": "Two", "after": [1]}, test=GREEN)
+    finish(office, "task-1", a="RED")
+    office.nest("config", "--set", "limits.max_members=1")
+
+    finish(office, "refinery", a="green")
+
+    assert list(office.org.state.members) == ["task-2"]
+
+
 def test_the_final_cost_is_projected_from_the_finished_tasks(office):
     office.init()
     start_plan(office, "One", "Two", "Three")

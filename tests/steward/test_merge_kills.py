@@ -15,7 +15,7 @@ from tests.working import GREEN, finish, on_main, states, submit, user_commits, 
 SHARES = 3  # of the steps, so that they can run side by side
 
 
-def merge_until_killed(office, step, notes):
+def run_until_killed(office, duty, step, notes):
     """A step is just after a process has started, or just before or after a write to the log. False if none is left."""
     if child := os.fork():
         killed = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -34,10 +34,26 @@ def merge_until_killed(office, step, notes):
     try:
         subprocess.Popen.__init__ = lambda self, *args, **options: start(self, *args, **options) or mortal(self.pid)
         log.append = lambda *args: (mortal(), append(*args), mortal())[1]
-        merging.land(office.org, "")
+        duty(office.org, "")
         code = 0
     finally:
         os._exit(code)
+
+
+def recoveries(office, duty, share):
+    """From the same start each time: kill the duty at a step, do it again whole, and yield the step."""
+    aside = office.repo.parent
+    shutil.copytree(office.repo, aside / "before")
+    for step in itertools.count(share, SHARES):
+        shutil.rmtree(office.repo)
+        shutil.copytree(aside / "before", office.repo)
+        os.chdir(office.repo)
+        killed = run_until_killed(office, duty, step, aside / "orphan")
+        duty(office.org, "")
+        yield step
+        if not killed:
+            assert step > 20
+            return
 
 
 def every_tip_was_green(office):
@@ -47,7 +63,7 @@ def every_tip_was_green(office):
 
 @pytest.mark.parametrize("share", range(SHARES))
 @pytest.mark.parametrize("work, lands", [("b", True), ("other", False)])
-def test_the_target_stays_green_and_each_task_lands_once(office, tmp_path, work, lands, share):
+def test_the_target_stays_green_and_each_task_lands_once(office, work, lands, share):
     office.init(f"merge.test={GREEN}")
     office.hire("ann")
     office.hire("bob")
@@ -56,16 +72,8 @@ def test_the_target_stays_green_and_each_task_lands_once(office, tmp_path, work,
         user_commits(office, mine="the user's")
     write(office, "", draft="uncommitted")
     submit(office, "bob", **{work: "bob's"})
-    shutil.copytree(office.repo, tmp_path / "before")
-    os.chdir(tmp_path)
 
-    for step in itertools.count(share, SHARES):
-        shutil.rmtree(office.repo)
-        shutil.copytree(tmp_path / "before", office.repo)
-        os.chdir(office.repo)
-        killed = merge_until_killed(office, step, tmp_path / "orphan")
-        merging.land(office.org, "")
-
+    for step in recoveries(office, merging.land, share):
         every_tip_was_green(office)
         assert on_main(office) == (["b.txt", "mine.txt", "one.txt"] if lands else ["one.txt"]), step
         assert states(office) == ["finalized", "finalized" if lands else "done"], step
@@ -73,6 +81,20 @@ def test_the_target_stays_green_and_each_task_lands_once(office, tmp_path, work,
         assert office.git("log", "--format=%s", "main").count("The task of bob") == lands
         assert office.nest("inbox").count("Task 2 by bob is merged") == lands
         assert office.git("status", "--porcelain") == "?? draft.txt"
-        if not killed:
-            break
-    assert step > 20
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+def test_work_that_is_sent_back_arrives_whole_and_once(office, share):
+    office.init(f"merge.test={GREEN}")
+    office.hire("ann")
+    office.hire("bob")
+    finish(office, "ann", one="ann's")
+    finish(office, "bob", other="bob's")
+    office.nest("task", "retry", 2, by="refinery")
+    office.stop("refinery")
+
+    for step in recoveries(office, merging.refer, share):
+        bob = office.member("bob")
+        assert {"one.txt", "other.txt"} <= set(os.listdir(bob.cwd)), step
+        assert office.git("branch", "--show-current", cwd=bob.cwd) == bob.branch
+        assert (states(office)[1], office.org.state.tasks[2].attempts) == ("in_progress", 1)
