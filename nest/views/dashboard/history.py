@@ -68,7 +68,6 @@ class History:
         self.lanes: defaultdict[tuple[str, float], Series] = defaultdict(Series)
         self.reports: defaultdict[tuple[str, float] | None, array[int]] = defaultdict(lambda: array("q"))
         self.attached: dict[int, int] = {}  # a report's offset -> that of its turn's last message
-        self.landed: dict[int, int] = {}  # task -> position
 
     def extend(self) -> None:
         deadline = time.monotonic() + SLICE
@@ -114,8 +113,6 @@ class History:
             self.lanes[identity(changed)].add(position, activity(state, changed))
         if known and known.spent != spent:
             self.spend.add(position, self.spend.values[-1] + known.spent - spent)
-        if kind == "moved" and event.get("state") == "finalized":
-            self.landed[event.get("task", 0)] = position
         if member and kind == "sent" and member.report == offset:
             self.reports[None].append(offset)
             self.reports[identity(member)].append(offset)

@@ -82,8 +82,7 @@ class Moment:
 
     def _landed(self) -> Json:
         finalized = [task for task in self.state.tasks.values() if task.state == "finalized"]
-        places = sorted((self.history.landed.get(task.id, 0), task.id) for task in finalized)
-        rows = [{**_task(self.state.tasks[key]), "time": self.history.times[at]} for at, key in places]
+        rows = [{**_task(task), "time": task.ended} for task in sorted(finalized, key=lambda task: task.ended)]
         return {
             "states": Counter(task.state for task in self.state.tasks.values()),
             "hour": sum(row["time"] > self.now - HOUR for row in rows),

@@ -9,6 +9,8 @@ const figure = (large, small) => h("p.figure", h("strong", large), " ", h("span.
 const badge = (word) => h(`span.badge.${tone(word)}`, word === "ok" ? "working" : word.replace("_", " "));
 const opener = (name) => h("button.name.clip", { "data-do": "open", "data-name": name, title: name }, name);
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+// A retired executive has no budget of its own.
+const outOf = (word, budget) => (budget ? `${word} ${dollars(budget)}` : "");
 const indexed = ({ log }) => log.indexed === log.length;
 
 export function heading({ org, objective, closed }) {
@@ -37,10 +39,10 @@ export function landed(data) {
   const row = (task) =>
     h("li", h("span.clip", task.title), h("small", task.owner && `${task.owner} · `, ago(task.time, data.time.now)));
   return [
-    title("Landed", indexed(data) && `${count(hour)} in the last hour`),
+    title("Landed", `${count(hour)} in the last hour`),
     figure(count(states.finalized ?? 0), `of ${plural(total, "task")}`),
     h("div.progress", present.map(part)),
-    (indexed(data) || !data.live) && h("ul", latest.map(row)),
+    h("ul", latest.map(row)),
   ];
 }
 
@@ -77,7 +79,7 @@ export function members({ members, retired, time }, view) {
       h("span.who", branches(rows, index), opener(member.name)),
       badge(member.health),
       h("span.doing.clip", { title: doing.join("\n").trim() }, doing[0] && h("span", doing[0]), h("small", doing[1])),
-      h("span.cost", dollars(member.spent), h("small", ` / ${dollars(member.budget)}`)),
+      h("span.cost", dollars(member.spent), h("small", outOf(" /", member.budget))),
       timeline(member.lane, time),
     );
   };
@@ -128,7 +130,7 @@ export function detail({ detail, time }, view) {
   const facts = [detail.tier, detail.model, `reports to ${detail.supervisor}`];
   return [
     h("h1", { id: "who" }, detail.name, " ", badge(detail.health)),
-    h("p.muted", [...facts, `${dollars(detail.spent)} of ${dollars(detail.budget)}`].filter(Boolean).join(" · ")),
+    h("p.muted", [...facts, dollars(detail.spent) + outOf(" of", detail.budget)].filter(Boolean).join(" · ")),
     h("p.text", detail.task && `#${detail.task.id} ${detail.task.title}\n`, h("span.muted", detail.evidence)),
     timeline(detail.lane, time),
     axis(time),
