@@ -75,7 +75,7 @@ def test_a_wheel_hires_and_brings_the_plugin_as_doctor_says(from_wheel, home):
 
 
 def test_a_wheel_runs_the_demo(from_wheel, home):
-    assert "landed" in home.run(from_wheel, "demo", cwd=home.path, timeout=300).stdout
+    assert "Landed on main" in home.run(from_wheel, "demo", cwd=home.path, timeout=300).stdout
 
 
 def test_pip_install_from_git_hires(from_git, home):
