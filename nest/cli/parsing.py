@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import argparse
-
 from nest.errors import Refused
+from nest.org import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from argparse import ArgumentParser
     from collections.abc import Callable
     from typing import Any, NoReturn, Optional
 
@@ -40,12 +40,6 @@ class Misused(Refused):
     """Wrong usage."""
 
 
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        said = message.replace(MARK, "").replace("\\x00", "")[:300]
-        raise Misused(f"{said}; see `{self.prog} --help`")
-
-
 def argument(name: str, help: str, **options: Any) -> Argument:
     """As for argparse. `type` may raise Refused, and an option without a default has ""."""
     return name, {"help": help, **options}
@@ -71,7 +65,14 @@ class Command:
         self.name, self.example, self.arguments, self.function = name, example, arguments, function
         self.description = "\n".join(line.strip() for line in (function.__doc__ or "").strip().splitlines())
 
-    def parser(self) -> Parser:
+    def parser(self) -> ArgumentParser:
+        import argparse
+
+        class Parser(argparse.ArgumentParser):
+            def error(self, message: str) -> NoReturn:
+                said = message.replace(MARK, "").replace("\\x00", "")[:300]
+                raise Misused(f"{said}; see `{self.prog} --help`")
+
         parser = Parser(
             prog=f"nest {self.name}",
             description=self.description,
@@ -87,9 +88,13 @@ class Command:
             parser.add_argument(name, **options)
         return parser
 
-    def parse(self, words: list[str]) -> argparse.Namespace:
+    def parse(self, words: list[str]) -> Any:
         """Options may come anywhere, and a value or a text may begin with a dash."""
         valued = {name: options.get("action") != "store_true" for name, options in (*self.arguments, *COMMON)}
+        if all(valued.get(word) is False for word in words) and all(
+            not valued[name] or name == "--org" for name in valued
+        ):  # nothing but flags, as in `status`, for which argparse would be a sixth of the cost
+            return Record(org="", **{name[2:].replace("-", "_"): name in words for name in valued if not valued[name]})
         options, plain, rest = [], [], iter(words)
         for word in rest:
             name, equals, value = word.partition("=")

@@ -168,6 +168,7 @@ class Task(Record):
     refined = False
     result = ""
     ended = 0.0  # when it was last finalized, canceled, escalated or reopened
+    cost = 0.0  # what its owner had spent by then
 
 
 class State:
