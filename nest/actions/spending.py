@@ -85,16 +85,24 @@ def _repriced(org: Org, models: Iterable[str]) -> bool:
 
 def await_reply(org: Org, member: Member, key: str) -> None:
     """Transcripts lag. Close to the end of the budget, the reply that made the tool call `key` is worth a wait."""
-    close = budget.left(org.state, org.charter, member) <= 2 * member.dearest or not member.dearest
+    close = budget.left(org.state, org.charter, member) <= 3 * member.dearest or not member.dearest
     for _ in range(40 if close and key and member.transcript and not member.typed else 0):
-        for path in harness.get(member.backend).transcripts(member.transcript):
-            at = member.cursors.get(os.path.basename(path), (0,))[0]
-            if _size(path) > at:
-                with open(path, "rb") as file:
-                    file.seek(at)
-                    if key.encode() in file.read():
-                        return
+        if _has_reply(member, key.encode()):
+            return
         time.sleep(0.01)
+
+
+def _has_reply(member: Member, key: bytes) -> bool:
+    """A note that the call has started holds its key too, and may be written first."""
+    backend = harness.get(member.backend)
+    for path in backend.transcripts(member.transcript):
+        at = member.cursors.get(os.path.basename(path), (0,))[0]
+        if _size(path) > at:
+            with open(path, "rb") as file:
+                file.seek(at)
+                if any(key in line and backend.usage(line, member.model) for line in file):
+                    return True
+    return False
 
 
 def settle(org: Org, member: Member) -> None:

@@ -35,6 +35,16 @@ def test_a_half_written_line_waits_for_its_end(office, ann):
     assert spent(office) == 1
 
 
+def test_near_the_end_of_a_budget_a_reply_that_is_written_late_is_waited_for(office, ann, monkeypatch):
+    spend(office, "ann", 6)
+    write(office, "ann", line(type="call-started", toolUseId="toolu_1"))
+    monkeypatch.setattr(spending.time, "sleep", lambda _: write(office, "ann", reply(6, "asks for toolu_1")))
+
+    answer = office.hook("ann", "PostToolBatch", tool_calls=[{"tool_name": "Read", "tool_use_id": "toolu_1"}])
+
+    assert answer.output["continue"] is False
+
+
 def test_what_no_transcript_shows_comes_from_the_status_line_and_is_not_counted_again(office, ann):
     spend(office, "ann", 1)
     status_line(office, "ann", 1.5)
