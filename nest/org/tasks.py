@@ -72,7 +72,7 @@ def projected_cost(state: State, spent: float) -> float:
     finished = [task for task in state.tasks.values() if task.planned and task.state == "finalized"]
     if not finished or not to_do:
         return 0.0
-    usual = sum(_cost(state, task) for task in finished) / len(finished)
+    usual = sum(task.cost for task in finished) / len(finished)
     return spent + sum(max(usual - _cost(state, task), 0) for task in to_do)
 
 

@@ -5,7 +5,8 @@ import pytest
 
 from nest.actions import plans
 from nest.errors import Refused
-from nest.org import mail, tasks
+from nest.org import mail
+from nest.org.state import event
 from tests.working import GREEN, finish, inbox, needs, on_main, propose, start_plan, states, user_commits
 
 
@@ -155,12 +156,13 @@ def test_an_idle_refinery_gives_way_to_a_plan_that_lacks_a_place(office):
 def test_the_final_cost_is_projected_from_the_finished_tasks(office):
     office.init()
     start_plan(office, "One", "Two", "Three")
-    assert tasks.projected_cost(office.org.state, 0) == 0
-    finish(office, "task-1")
-    state = office.org.state
-    state.retired["task-1"].spent, state.members["task-2"].spent = 2.0, 0.5
+    for name, usd in (("task-1", 2.0), ("task-2", 0.5)):
+        office.org.append(event("measured", name, session=office.member(name).session, official=usd, windows={}))
+    assert "6.00" not in office.nest("status")
 
-    assert tasks.projected_cost(state, 2.5) == 6.0
+    finish(office, "task-1")
+
+    assert "$6.00" in office.nest("status")
 
 
 def test_a_denied_plan_goes_back_with_the_reason(office):

@@ -76,7 +76,7 @@ def moved(s: State, m: Member, e: Event) -> None:
         raise ValueError(state)
     owner = s.find(task.owner)
     task.state, task.result, task.refiner, task.trouble = state, e["text"][:500], "", ""
-    task.ended = e["t"]
+    task.ended, task.cost = e["t"], owner.spent + owner.departed if owner else 0.0
     if "commit" not in e:
         task.report, task.landing = owner.report if owner else 0, []
     if state == "open":
