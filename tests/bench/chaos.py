@@ -31,7 +31,9 @@ class Run:
     def __init__(self, home, seed):
         self.home, self.random = home, random.Random(seed)
         # Most runs lift the limit on failing sessions, which would otherwise end each at its third kill.
-        self.org = Watch(home, "limits.max_concurrent=6", f"recovery.systemic={3 if seed % 5 == 4 else 100}")
+        self.org = Watch(
+            home, "budget.total_usd=100", "limits.max_concurrent=6", f"recovery.systemic={3 if seed % 5 == 4 else 100}"
+        )
         self.serials, self.kills, self.twins, self.stewards = itertools.count(), [], set(), {}
         self.early, self.began = seed % 4 == 3, float("inf")  # an early run's kills begin while the org is hiring
         self.work = dict(zip(("ann", "bob", "cy"), self.random.sample((3, 7, 12), 3)))  # seconds, from the first kill
@@ -66,7 +68,7 @@ class Run:
         return found + [("steward", "", steward)] * (steward in self.home.processes())
 
     def play(self, kills):
-        self.org.hire("top")
+        self.org.hire("top", "--budget", "100")
         self.home.until(lambda: self.early or all(map(self.home.api.of, TEAMS)), "everyone to start", 300)
         self.began = time.monotonic()
         while len(self.kills) < kills and not self.pause(self.random.uniform(0.2, 2.0)):

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from nest.org.state import event
 from nest.rehearsal.script import bash, error, hang, hold, tool
 from tests.live.watch import Watch, fails
 
@@ -325,3 +326,20 @@ def test_what_needs_the_human_shows_in_the_executives_terminal(home):
 
     terminal.wait_for("nest needs you")
     terminal.wait_for("nest resume")
+
+
+def test_a_session_whose_process_outlived_its_stop_is_resumed_and_not_copied(home):
+    org = Watch(home)
+    home.api.script("ann", "First.", then="Second.")
+    org.hire("ann")
+    org.human_gets("First.")
+    org.rests()
+    slow = org.member("ann")
+    os.kill(slow.pid, signal.SIGSTOP)
+    org.org.append(event("exited", "ann"))  # as when `claude stop` meets a restart whose pid no hook has told yet
+
+    home.nest("msg", "ann", "Once more.")
+
+    org.human_gets("Second.")
+    assert {request.session for request in home.api.of("ann")} == {slow.session}
+    assert [row["sessionId"] for row in org.listed()] == [slow.session]
