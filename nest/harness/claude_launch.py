@@ -8,6 +8,7 @@ import re
 import shlex
 import subprocess
 import sys
+import time
 from typing import Any
 
 from nest.errors import Refused
@@ -47,6 +48,8 @@ def start(launch: Launch) -> tuple[int, str]:
     resume = ["--resume", launch.session] if launch.session else []
     if launch.mode == "batch":
         return launching.detach([claude, "-p", *flags, *resume], launch, {}), ""
+    if resume:
+        _await_exit(claude, launch)
     # A background session keeps its flags, and resuming it with any would start a copy.
     code, output = _run([claude, "--bg", *(resume or ["--name", launch.name, *flags])], launch.cwd, launch.prompt)
     started = re.search(r"^backgrounded\W+(\w+)", output, re.MULTILINE)
@@ -54,7 +57,22 @@ def start(launch: Launch) -> tuple[int, str]:
         if "not trusted" in output:
             raise Refused("Claude Code does not trust this folder; run `claude` in it once and accept")
         raise Refused(f"Claude Code did not start: {' '.join(output.split())[-400:] or f'exit code {code}'}")
+    if resume and "started a copy" in output:
+        stop(Member(job=started[1]))
+        raise Refused("Claude Code still had the session running, and started a copy, which was stopped")
     return 0, started[1]
+
+
+def _await_exit(claude: str, launch: Launch) -> None:
+    """`claude stop` returns before a slow process has ended, and resuming then starts a copy with none of its flags."""
+    deadline = time.monotonic() + 30
+    while time.monotonic() < deadline:
+        listing = _run([claude, "agents", "--json"], launch.cwd, "")[1]
+        row = re.search(rf'"id": *"(\w+)"[^{{}}]*"sessionId": *"{re.escape(launch.session)}"', listing)
+        if not row:
+            return
+        stop(Member(job=row[1]))
+    raise Refused("Claude Code could not stop the session's earlier process")
 
 
 def stop(member: Member) -> None:

@@ -118,7 +118,8 @@ def bound(s: State, m: Member, e: Event) -> None:
 def strayed(s: State, m: Member, e: Event) -> None:
     """A session that the member no longer has came to life."""
     s.sessions[e["session"]] = m.name
-    s.tickets.pop(e["ticket"], None)
+    if e["ticket"] != m.ticket:  # a revived session reads the settings file of its replacement
+        s.tickets.pop(e["ticket"], None)
     if e["job"]:
         s.strays[e["job"]] = e["backend"]
 
