@@ -40,8 +40,8 @@ def completion(call: Invocation) -> None:
     """Print the script that makes Tab complete nest's commands."""
     if not call.args.line:
         return call.show(SCRIPTS[call.args.shell], script=SCRIPTS[call.args.shell])
-    *words, begun = [word for word in call.args.line.split(" ")[:-1] if word][1:] + call.args.line.split(" ")[-1:]
-    found = [word for word in dict.fromkeys(_candidates(call, words, begun)) if word.startswith(begun)]
+    typed, _, begun = call.args.line.rpartition(" ")
+    found = [word for word in dict.fromkeys(_candidates(call, typed.split()[1:], begun)) if word.startswith(begun)]
     return call.show("\n".join(found), words=found)
 
 

@@ -191,8 +191,8 @@ def metering(home: Home, probe: Probe) -> Results:
     waiter="A waiting Stop hook wakes an idle session",
     unlisted="A waiting hook does not count as a background task",
     bell="A watched file, made after the start, wakes an idle session",
-    inbox="A hook can wake its own session through its inbox",
     rearm="A waiting UserPromptSubmit hook wakes it too",
+    inbox="A hook can wake its own session through its inbox",
     cancel="UserPromptSubmit sees a wake, and can cancel it",
     revive="`--bg --resume` keeps a stopped session's id and flags",
     failure="StopFailure tells of an API error",
@@ -218,17 +218,17 @@ def waking(home: Home, probe: Probe) -> Results:
     yield "unlisted", not probe.called("Stop", "woken by waiter").background  # the prompts' waiters still wait
     Path(place.bell(str(home.repo / ".git"), session)).write_text("ring")
     yield "bell", _woken(probe, "bell")
-    probe.knock("inbox")
-    yield "inbox", _woken(probe, "inbox")
     probe.answer("UserPromptSubmit", "(waiter)", halt="no mail")
     probe.knock("UserPromptSubmit")
     yield "rearm", home.until(lambda: probe.calls("UserPromptSubmit", "(waiter)")[1:], "a second wake")
+    probe.knock("inbox")
+    yield "inbox", _woken(probe, "inbox")
+    yield "cancel", len(home.api.of(None, "(waiter)")) == 1
     home.claude("stop", job)
     processes.wait(start.pid, processes.birth(start.pid), home.patience)
     home.api.script(None, then=error(400, "invalid_request_error", "Your credit balance is too low"))
     _background(home, "Again.", "--resume", session, cwd=tree)
     again = home.sent(None, "Again.")
-    yield "cancel", home.api.of(None).index(again) == 5
     yield "revive", again.session == session and probe.calls("SessionStart", '"ticket": "ours"')[-1].reason == "resume"
     yield "failure", probe.called("StopFailure").fault == "account"
 
