@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 
 PATIENCE = 60.0  # seconds for the steward to take a call
 LOCAL = ("help", "steward", "statusline")  # never posted: hooks have NEST_POST too, and are not sealed
-# Options that would never end, or would write in a checkout that the member can change meanwhile.
-REFUSED_OPTIONS = ("watch", "follow", "keep")
+# These would never end, look beyond the org, or write in a checkout that the member can change meanwhile.
+REFUSED_OPTIONS = {"status": ("watch", "all"), "log": ("follow",), "note": ("keep",)}
 
 
 def post(call: Invocation, name: str, folder: str) -> int:
@@ -99,8 +99,8 @@ def relay(call: Invocation) -> int:
         raise Refused(f"`nest {name[:40]}` is for a person's terminal; ask with `nest escalate`")
     wanted = parsing.find(name)
     posted = Posted(wanted.parse(rest), words, org, member, stdin)
-    for option in REFUSED_OPTIONS:
-        if getattr(posted.args, option, False):
+    for option in REFUSED_OPTIONS.get(name, ()):
+        if getattr(posted.args, option):
             raise Refused(f"--{option} does not work from a sandbox; leave it out")
     posted.cwd = _folder(org, member, name, cwd)
     return wanted.function(posted) or 0

@@ -100,6 +100,7 @@ def test_the_folder_says_who_calls_whatever_session_the_command_claims(office):
         ("init --objective Mine", "already ann"),
         ("status --org other", "no org named"),
         ("status --watch", "--watch does not work"),
+        ("status --all", "--all does not work"),
         ("log --follow", "--follow does not work"),
         ("note --keep Text", "--keep does not work"),
         ("dashboard", "for a person's terminal"),
