@@ -21,7 +21,7 @@ from nest.org import prices
 from nest.rehearsal.home import Home, RehearsalFailed
 from nest.rehearsal.probe import Probe
 from nest.rehearsal.script import bash, costing, error, hang, tool
-from nest.store import place, processes
+from nest.store import place
 
 Results = Iterator[tuple[str, object]]
 Trial = Callable[[Home, Probe], Results]
@@ -194,6 +194,7 @@ def metering(home: Home, probe: Probe) -> Results:
     rearm="A waiting UserPromptSubmit hook wakes it too",
     inbox="A hook can wake its own session through its inbox",
     cancel="UserPromptSubmit sees a wake, and can cancel it",
+    listed="`claude agents --json` lists a session until it has ended",
     revive="`--bg --resume` keeps a stopped session's id and flags",
     failure="StopFailure tells of an API error",
 )
@@ -224,8 +225,10 @@ def waking(home: Home, probe: Probe) -> Results:
     probe.knock("inbox")
     yield "inbox", _woken(probe, "inbox")
     yield "cancel", len(home.api.of(None, "(waiter)")) == 1
+    running = [(row.get("id"), row.get("sessionId")) for row in json.loads(home.claude("agents", "--json").stdout)]
     home.claude("stop", job)
-    processes.wait(start.pid, processes.birth(start.pid), home.patience)
+    home.until(lambda: session not in home.claude("agents", "--json").stdout, "the session to leave the list")
+    yield "listed", (job, session) in running
     home.api.script(None, then=error(400, "invalid_request_error", "Your credit balance is too low"))
     _background(home, "Again.", "--resume", session, cwd=tree)
     again = home.sent(None, "Again.")
