@@ -46,7 +46,10 @@ def show_status(call: Invocation) -> None:
 def _look(call: Invocation) -> list[Json]:
     if call.args.all:
         return [data for common in _repositories(call) for folder in place.orgs(common) for data in _abroad(folder)]
-    signals.ensure_steward(call.org)  # if it was killed along with a lone hire, no hook is left to notice
+    try:
+        signals.ensure_steward(call.org)  # if it was killed along with a lone hire, no hook is left to notice
+    except OSError:
+        pass  # an org on a read-only disk can still be looked at
     return [_data(call.org, retired=call.args.json)]
 
 
