@@ -16,4 +16,5 @@ def org(office):
 def desk():
     """A scratch home for real processes and terminals. Its `claude` only fails."""
     with Home(Path("/usr/bin/false")) as home:
+        home.env["SANDBOX_RUNTIME"] = "1"  # so that no steward starts, and acts on a scripted log
         yield home

@@ -223,3 +223,11 @@ def test_watch_gives_a_pipe_one_frame_for_each_change(desk):
 
 def test_options_that_do_not_go_together_are_wrong_usage(office):
     assert "leave one out" in office.nest("status", "--line", "--watch", code=2)
+
+
+def test_a_look_starts_the_steward_that_work_in_flight_lacks(desk):
+    org = Script(desk.repo)
+    org.hire("api")
+    org.write()
+    desk.nest("status", env={"SANDBOX_RUNTIME": ""})
+    desk.until(lambda: '"launched"' in org.log.read_text(), "the steward to start the queued hire")
