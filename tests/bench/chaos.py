@@ -91,7 +91,10 @@ class Run:
         for kind, name, pid, when in self.kills:
             times = [e["t"] for e in signs if e["member"] == name and e.get("pid") != pid]
             times = [at for other, at in self.stewards.items() if other != pid] if kind == "steward" else times
-            yield from [(kind, at - when) for at in times if at >= when][:1]
+            for at in [at for at in times if at >= when][:1]:
+                turn = [e["type"] for e in self.org.events("prompted", "stopped", member=name) if e["t"] < at]
+                ended = turn[-1:] == ["stopped"]  # between the choice and the kill, or in a hook that outlived it
+                yield kind.replace("mid-turn", "idle") if ended else kind, at - when
 
     def audit(self):
         """Let the org come to rest, close it, and count what must never happen."""
