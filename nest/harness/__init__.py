@@ -78,6 +78,7 @@ class Call(Record):
     paths: Sequence[str] = ()
     timeout = 0.0
     finished: Sequence[Call] = ()  # a batch of tool calls, each with its result as `text`
+    unruled = False  # the harness knows none of the member's permission rules, so nest applies them
     key = ""  # a tool call's id, which its transcript line holds
 
 

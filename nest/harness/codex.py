@@ -179,7 +179,7 @@ def read_call(event: str, payload: dict[str, Any]) -> Call:
 
 def _tool(payload: dict[str, Any]) -> Call:
     name, arguments = payload.get("tool_name", ""), payload.get("tool_input") or {}
-    call = Call(tool=name, arguments=arguments, kind=TOOLS.get(name, "other"))
+    call = Call(tool=name, arguments=arguments, kind=TOOLS.get(name, "other"), unruled=True)
     if call.kind == "shell":
         call.command = arguments["command"]
         call.arguments = {"command": call.command}  # without the reason that it gives for leaving the sandbox

@@ -8,7 +8,7 @@ import signal
 import time
 from typing import Any
 
-from nest.actions import approvals, signals
+from nest.actions import approvals, callers, signals
 from nest.harness import Call, Reply
 from nest.org import mail, rights
 from nest.org.state import HUMAN, Member, event
@@ -60,15 +60,25 @@ def _ask(org: Org, member: Member, call: Call) -> int:
         return key
 
 
+def _ruled_in(org: Org, member: Member, call: Call) -> bool:
+    """A harness that has the rules asks in spite of them, for a protected path or the user's own `ask` rule.
+
+    So there only the exact rule counts, which `approve --always` may have added since the session began.
+    """
+    exact = _exactly(member, call)
+    tool, subject = exact["tool"], exact["subject"]
+    if not exact["plain"]:
+        return False
+    if call.unruled:
+        return rights.allows(callers.rules_of(org, member.name), tool, subject, exact["shell"])
+    return rights.rule_for(tool, subject) in org.charter["permissions.allow"]
+
+
 def request(org: Org, member: Member, call: Call) -> Reply | None:
     """Hold the call until it is answered or `permissions.timeout` passes."""
     if member.attended:
         return None
-    # A session read its rules at its start, and `approve --always` may have added this one since. A wider rule
-    # does not count here: the harness asks in spite of those, for a protected path or the user's own `ask` rule.
-    exact = _exactly(member, call)
-    always = exact["plain"] and rights.rule_for(exact["tool"], exact["subject"]) in org.charter["permissions.allow"]
-    if use_late_approval(org, member, call) or always:
+    if use_late_approval(org, member, call) or _ruled_in(org, member, call):
         return Reply(decision="allow")
     with org:
         key = _ask(org, member, call)
