@@ -6,10 +6,9 @@ import time
 
 from nest import harness
 from nest.actions import signals, spending
-from nest.errors import Refused
 from nest.org import health, mail
 from nest.org.state import EXECUTIVE, HUMAN, event
-from nest.store import processes
+from nest.store import finding, processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,7 +65,7 @@ def halt(org: Org, caller: Caller) -> list[str]:
 
     if caller.name != EXECUTIVE:
         caller.must_be_person("halt the org")
-    _check_open(org)
+    finding.check_open(org)
     org.append(event("halted", caller.name, text=f"by {caller.name}"))
     running = [m for m in org.state.members.values() if not m.attended and (m.pid or m.job) and processes.alive(m)]
     with ThreadPoolExecutor(len(running) + 1) as pool:
@@ -76,16 +75,11 @@ def halt(org: Org, caller: Caller) -> list[str]:
     return [member.name for member in running]
 
 
-def _check_open(org: Org) -> None:
-    if org.state.closed:
-        raise Refused(f"the org {org.name} is closed; start one with `nest init`")
-
-
 def resume(org: Org, caller: Caller) -> list[str]:
     """Returns who carries on. A hire whose process died unseen, as in a reboot, has not failed."""
     with org:
         caller.must_be_person("resume the org")
-        _check_open(org)
+        finding.check_open(org)
         if org.state.boot not in ("", processes.boot()):
             org.append(event("halted", text="the machine restarted"), event("booted", boot=processes.boot()))
         names = [member.name for member in org.state.members.values() if _cut_short(member, bool(org.state.halted))]

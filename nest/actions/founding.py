@@ -71,13 +71,9 @@ def join(cwd: str, org_name: str, name: str, session: str, backend: str, phase: 
         return held[0]
     check_free(common, session)
     os.makedirs(os.path.join(common, "nest"), exist_ok=True)
-    fd = files.lock(os.path.join(common, "nest", "founding.lock"), Org.patience)
-    try:
+    with files.Held(os.path.join(common, "nest", "founding.lock"), Org.patience):
         unused = org_name or hiring.unused_name("team", [os.path.basename(path) for path in place.orgs(common)])
         org = choose(open_orgs(common) or [found(cwd, unused, "", {})], org_name)
-    finally:
-        if fd is not None:
-            os.close(fd)
     enrol(org, name, session, cwd, backend, phase)
     return org
 

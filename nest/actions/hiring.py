@@ -9,7 +9,7 @@ from nest.actions import callers, signals
 from nest.errors import Refused
 from nest.org import Record, budget, chart, mail, rights, routing, tasks
 from nest.org.state import EXECUTIVE, HUMAN, NEST, REFINERY, Member, event
-from nest.store import processes
+from nest.store import finding, processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,8 +53,9 @@ def unused_name(stem: str, taken: Container[str]) -> str:
 
 def check_place(org: Org, name: str, supervisor: str) -> None:
     state, charter = org.state, org.charter
-    if state.closed or state.halted:
-        raise Refused("the org is closed; start one with `nest init`" if state.closed else HALTED)
+    finding.check_open(org)
+    if state.halted:
+        raise Refused("the org is halted; the human can carry on with `nest resume`")
     leaving = [member.name for member in state.retired.values() if not member.cleared]
     if name.casefold() in (other.casefold() for other in (*state.members, *leaving)):
         raise Refused(f"there is already a member named {name}; choose another name")
@@ -64,9 +65,6 @@ def check_place(org: Org, name: str, supervisor: str) -> None:
         raise Refused(f"the org is at limits.max_members ({charter['limits.max_members']}); retire a member first")
     if len(chart.above(state, supervisor)) >= charter["limits.max_depth"]:
         raise Refused(f"a hire here would pass limits.max_depth ({charter['limits.max_depth']}); do the work yourself")
-
-
-HALTED = "the org is halted; the human can carry on with `nest resume`"
 
 
 def hire(org: Org, caller: Caller, terms: Terms, *more: Event) -> Member:

@@ -79,16 +79,10 @@ def _recipe(org: Org, name: str) -> hands.Recipe:
 def _turn(org: Org, member: Member, name: str) -> Iterator[None]:
     """One call at a time on a member's hands, which hold one copy of its files."""
     os.makedirs(org.path("members", member.name), exist_ok=True)
-    fd = files.lock(
-        org.path("members", member.name, f"hands-{name.encode().hex()}.lock"), org.charter.seconds("merge.timeout")
-    )
-    if fd is None:
-        raise Refused(f"another command is still running on {name}; try again when it ends")
-    try:
+    lock = org.path("members", member.name, f"hands-{name.encode().hex()}.lock")
+    with files.Held(lock, org.charter.seconds("merge.timeout")):
         org.refresh()
         yield
-    finally:
-        os.close(fd)
 
 
 def on_hands(org: Org, member: Member | None, name: str, cwd: str, argv: list[str]) -> Result:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import time
 
 from nest.org import mail
@@ -60,7 +59,7 @@ def ensure_steward(org: Org) -> None:
 
     with open(org.path(place.FAULTS), "ab") as faults:
         subprocess.Popen(
-            [sys.executable, "-I", "-S", os.path.join(place.PACKAGE, "__main__.py"), "steward", org.folder],
+            [*place.nest_command(), "steward", org.folder],
             cwd=org.root,
             stdin=subprocess.DEVNULL,
             stdout=faults,

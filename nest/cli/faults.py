@@ -18,6 +18,11 @@ from nest.views import history, text
 NAME = argument("name", "the member", metavar="NAME")
 
 
+def _at_the_top(call: Invocation) -> Caller:
+    """A session in no org gets no pre-approval, so its person has allowed the call."""
+    return Caller(HUMAN) if call.outsider else call.caller
+
+
 @command("nudge", "nest nudge parser", NAME)
 def nudge(call: Invocation) -> None:
     """Tell a member to carry on."""
@@ -39,12 +44,8 @@ def inspect(call: Invocation) -> None:
     """Show a member's health, and page through what its sessions said and did."""
     org, args = call.org, call.args
     member = callers.known(org.state, args.name, retired=True)
-    reader = None if call.outsider else call.caller
-    if (
-        reader
-        and reader.name not in (member.name, member.supervisor)
-        and not reader.oversees(org.state, member.supervisor)
-    ):
+    reader = _at_the_top(call)
+    if reader.name not in (member.name, member.supervisor) and not reader.oversees(org.state, member.supervisor):
         raise Refused(f"{member.name} is not below you; ask it with `nest msg`")
     word, evidence, step = health.health(org.state, org.charter, member, processes.alive(member), time.time())
     steps = history.page(member, args.limit, args.after, args.before, args.search)
@@ -71,11 +72,6 @@ def reassign(call: Invocation) -> None:
     if budget.left(call.org.state, call.org.charter, member) <= 0:
         said += f" Its budget is spent, so it starts only after `nest grant {member.name} USD`."
     call.show(said, name=member.name, model=member.model, backend=member.backend)
-
-
-def _at_the_top(call: Invocation) -> Caller:
-    """A session in no org gets no pre-approval, so its person has allowed the call."""
-    return Caller(HUMAN) if call.outsider else call.caller
 
 
 @command("halt", "nest halt")

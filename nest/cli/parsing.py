@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nest.errors import Refused
-from nest.org import Record
+from nest.org import Record, rights
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,10 +91,9 @@ class Command:
     def parse(self, words: list[str]) -> Any:
         """Options may come anywhere, and a value or a text may begin with a dash."""
         valued = {name: options.get("action") != "store_true" for name, options in (*self.arguments, *COMMON)}
-        if all(valued.get(word) is False for word in words) and all(
-            not valued[name] or name == "--org" for name in valued
-        ):  # nothing but flags, as in `status`, for which argparse would be a sixth of the cost
-            return Record(org="", **{name[2:].replace("-", "_"): name in words for name in valued if not valued[name]})
+        flags = {name for name in valued if not valued[name]}
+        if flags.issuperset(words) and valued.keys() - flags == {"--org"}:  # argparse is a sixth of what `status` costs
+            return Record(org="", **{name[2:].replace("-", "_"): name in words for name in flags})
         options, plain, rest = [], [], iter(words)
         for word in rest:
             name, equals, value = word.partition("=")
@@ -125,9 +124,7 @@ def command(name: str, example: str, *arguments: Argument) -> Callable[[Function
 
 def split(words: list[str]) -> tuple[str, list[str]]:
     """The command's name, and the other words. `--org` and `--json` may come before it."""
-    at = 0
-    while at < len(words) and words[at].partition("=")[0] in ("--org", "--json"):
-        at += 2 if words[at] == "--org" else 1
+    at = len(words) - len(rights.command_of(words))
     name, rest = "".join(words[at : at + 1]), [*words[:at], *words[at + 1 :]]
     if name == "task":
         action, rest = split(rest)

@@ -19,7 +19,7 @@ from nest.cli.invocation import Invocation
 from nest.cli.members import await_cleared, await_start
 from nest.cli.parsing import Misused, command, flag
 from nest.errors import Refused
-from nest.org import budget, duties, mail, needs, tasks
+from nest.org import duties, mail, needs, tasks
 from nest.org.state import EXECUTIVE, HUMAN, Member, Request, Task
 from nest.store import log, processes
 from nest.store.org import Org
@@ -54,7 +54,9 @@ def run(call: Invocation) -> int:
     watch = Watch(org, call)
     try:
         if call.args.objective:
-            watch.say(f"Started the org {org.name}.{options.withheld(call)}")
+            watch.say(
+                f"Started the org {org.name}, with {text.usd(org.charter['budget.total_usd'])}.{options.withheld(call)}"
+            )
             if _hire_executive(org).isolated and (unseen := git.uncommitted(org.state.root)):
                 watch.say(f"Its members will not see your uncommitted files: {text.line(', '.join(unseen), 200)}")
         elif org.state.halted:
@@ -200,7 +202,7 @@ def _conclude(org: Org) -> dict[str, Any]:
         "not_landed": [_row(task) for task in state.tasks.values() if task.state != "finalized"],
         "saved": saved,
         "needs": asked,
-        "spent_usd": round(budget.total_spent(state), 6),
+        "spent_usd": round(state.spent, 6),
         "budget_usd": org.charter["budget.total_usd"],
     }
 

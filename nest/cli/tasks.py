@@ -14,6 +14,7 @@ from nest.store import finding, log
 from nest.views import briefs, text
 
 ID = argument("id", "the task", type=number, metavar="ID")
+ANY_ID = argument("id", "the task", type=number, metavar="ID", nargs="?", default=0)
 
 
 def _row(task: Task) -> dict[str, object]:
@@ -62,7 +63,7 @@ def show(call: Invocation) -> None:
     call.show(said, **_row(task), author=task.author, text=body, report=report)
 
 
-@command("task take", "nest task take", (ID[0], {**ID[1], "nargs": "?", "default": 0}))
+@command("task take", "nest task take", ANY_ID)
 def take(call: Invocation) -> None:
     """Take a task, or the next that is ready."""
     org = call.org
@@ -72,12 +73,7 @@ def take(call: Invocation) -> None:
     call.show("\n".join([f"You have task {task.id}.", *said]), **_row(task), text=body)
 
 
-@command(
-    "task done",
-    "nest task done 3",
-    (ID[0], {**ID[1], "nargs": "?", "default": 0}),
-    argument("--summary", "the result", metavar="TEXT"),
-)
+@command("task done", "nest task done 3", ANY_ID, argument("--summary", "the result", metavar="TEXT"))
 def done(call: Invocation) -> None:
     """Finish your task, or accept a subordinate's. Its changes are merged."""
     org, caller = call.org, call.caller

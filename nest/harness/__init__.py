@@ -7,6 +7,8 @@ from nest.org import Record
 HARNESSES = {"claude": "nest.harness.claude", "codex": "nest.harness.codex"}
 OURS = "[nest]"  # begins every prompt that nest writes, which tells it from a person's
 WAKE = "nest has mail"
+# What reading a transcript's line of the wrong shape can raise. Such a line is passed over.
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

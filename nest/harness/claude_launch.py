@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shlex
 import subprocess
-import sys
 import time
 from typing import Any
 
 from nest.errors import Refused
 from nest.harness import Launch, claude_sandbox, launching
 from nest.org.state import Member
-from nest.store import files, processes
+from nest.store import files, place, processes
 from nest.workspace import seal
 
 PACKAGE = "@anthropic-ai/claude-code"
@@ -27,7 +25,6 @@ def refuses(terms: Launch) -> str:
 
 def _settings(launch: Launch) -> dict[str, Any]:
     """The background service gives every session its first caller's environment, so ours travels here."""
-    status = [sys.executable, "-I", "-S", os.path.join(launch.plugin, "nest", "__main__.py"), "statusline"]
     settings: dict[str, Any] = {}
     if launch.sealed:
         settings = claude_sandbox.settings(launch.cwd, launch.common, launch.post, os.environ, launch.branch)
@@ -35,13 +32,16 @@ def _settings(launch: Launch) -> dict[str, Any]:
     settings.setdefault("env", {}).update(variables)
     settings.setdefault("permissions", {}).setdefault("allow", []).extend(launch.allow)
     settings["worktree"] = {"bgIsolation": "none"}
-    settings["statusLine"] = {"type": "command", "command": shlex.join(status)}
+    settings["statusLine"] = {
+        "type": "command",
+        "command": shlex.join([*place.nest_command(launch.plugin), "statusline"]),
+    }
     return settings
 
 
 def start(launch: Launch) -> tuple[int, str]:
     claude, settings = launching.program("claude", PACKAGE), os.path.join(launch.folder, "settings.json")
-    files.replace(settings, json.dumps(_settings(launch), indent=2).encode())
+    files.write_json(settings, _settings(launch))
     flags = [f"--model={launch.model}", "--permission-mode", launch.permission]
     flags += ["--plugin-dir", launch.plugin, "--settings", settings]
     flags += claude_sandbox.FLAGS if launch.sealed else ()

@@ -5,14 +5,12 @@ from __future__ import annotations
 import json
 import os
 
-from nest.harness import Usage
+from nest.harness import MISSHAPEN, Usage
+from nest.store import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-# What reading a line of the wrong shape can raise. Such a line is passed over.
-MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 
 
 def transcripts(transcript: str) -> list[str]:
@@ -48,16 +46,9 @@ def fault_kind(error: str, text: str) -> str:
     return "context" if "prompt is too long" in text or "context window" in text else "error"
 
 
-def latest_lines(transcript: str) -> list[bytes]:
-    """The end of a transcript, newest line first."""
-    with open(transcript, "rb") as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - 200_000, 0))
-        return file.read().splitlines()[::-1]
-
-
 def last_fault(transcript: str) -> tuple[str, str] | None:
     """Under -p no hook fires for an API error, so the transcript is the only witness."""
-    for line in latest_lines(transcript):
+    for line in reversed(files.tail(transcript).splitlines()):
         try:
             entry = json.loads(line)
             if entry["type"] in ("assistant", "user"):

@@ -7,8 +7,8 @@ import os
 import sys
 
 from nest.errors import Refused
-from nest.harness import OURS, Call, Launch, Reply, Usage
-from nest.harness.claude_transcript import MISSHAPEN, latest_lines
+from nest.harness import MISSHAPEN, OURS, Call, Launch, Reply, Usage
+from nest.store import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -241,7 +241,7 @@ def usage(line: bytes, model: str) -> Usage | None:
 
 
 def last_fault(transcript: str) -> tuple[str, str] | None:
-    for line in latest_lines(transcript):
+    for line in reversed(files.tail(transcript).splitlines()):
         try:
             entry = json.loads(line)["payload"]
             if entry["type"] in ("task_started", "task_complete"):

@@ -71,7 +71,3 @@ def newer_windows(state: State, windows: dict[str, list[float]]) -> dict[str, li
     """The readings that are news. An idle session's status line repeats what its last request was told."""
     seen = {name: [float(used), float(resets)] for name, (used, resets) in windows.items()}
     return {name: now for name, now in seen.items() if now[::-1] > state.windows.get(name, [])[::-1]}
-
-
-def total_spent(state: State) -> float:
-    return state.spent

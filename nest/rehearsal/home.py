@@ -16,11 +16,11 @@ from nest.rehearsal import processes
 from nest.rehearsal.api import Api
 from nest.rehearsal.script import Request
 from nest.rehearsal.terminal import Terminal
+from nest.store import place
 
 T = TypeVar("T")
 
-PACKAGE = Path(__file__).resolve().parents[1]
-PLUGIN = PACKAGE / "plugin" if (PACKAGE / "plugin").is_dir() else PACKAGE.parent
+PACKAGE, PLUGIN = Path(place.PACKAGE), Path(place.plugin_source())
 KEY = "sk-ant-rehearsal-not-a-real-key"
 PATIENCE = 90.0
 

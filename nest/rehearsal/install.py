@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import shutil
 import subprocess
@@ -11,8 +10,10 @@ from typing import Callable
 
 from nest.errors import Refused
 from nest.harness import claude_install
+from nest.store import files
 
 CLAUDE_VERSION = claude_install.NEWEST
+PATIENCE = 1800.0  # seconds, for another caller's install
 
 
 def npm_command(package: str, version: str, command: str, say: Callable[[str], object] = print) -> Path:
@@ -20,8 +21,7 @@ def npm_command(package: str, version: str, command: str, say: Callable[[str], o
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     folder = cache / "nest" / f"{command}-{version}"
     folder.mkdir(parents=True, exist_ok=True)
-    with open(folder / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with files.Held(str(folder / "lock"), PATIENCE):
         if not (folder / "complete").exists():
             say(f"Installing {package} {version} from npm into {folder}")
             _install(f"{package}@{version}", folder)

@@ -90,9 +90,9 @@ def for_person(org: Org, member: Member) -> str:
     return "\n".join(["nest needs you:", *lines]) if lines else ""
 
 
-def brake(org: Org, member: Member) -> str:
+def brake(org: Org, member: Member, typed: bool) -> str:
     """Why the member must make no further request, or "". A turn that a person typed is never stopped."""
-    if member.typed:
+    if typed:
         return ""
     if org.state.halted:
         return "nest: the org is halted. `nest resume` carries on."

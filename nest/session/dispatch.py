@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+import time
 
 from nest import harness
 from nest.actions import signals
@@ -25,6 +26,7 @@ HANDLERS = {
     "Stop": ("stops", "stop"),
     "StopFailure": ("stops", "failure"),
 }
+CARRY_BRIEF = ("SessionStart", "UserPromptSubmit", "PostToolBatch")
 DISOWNED = "This session no longer fills its position in the nest org, so it can do nothing more."
 
 
@@ -57,8 +59,6 @@ def handle(name: str, backend: str, payload: bytes, folders: list[str]) -> tuple
 
 def _hindered(name: str, org: Org, member: Member, call: Call, error: Exception) -> Reply:
     """The disk or the lock failed. The member goes on, but a denial stands and a wake with no mail costs no turn."""
-    import time
-
     from nest.session import guard
 
     place.note_fault(org.folder, f"{name} hook: {error}")
@@ -97,18 +97,18 @@ def _claim(org: Org, call: Call, ticket: str) -> Member | None:
             (m for m in state.members.values() if m.pid == call.pid and m.session and processes.alive(m)), None
         )
         if member and call.pid:
-            bind(org, member, call)
+            _bind(org, member, call)
             return member
     if ticket not in state.tickets:
         return None
     with org:
         member = state.find(state.tickets.get(ticket, ""))
         if member and member.ticket == ticket:
-            bind(org, member, call)
+            _bind(org, member, call)
         return member
 
 
-def bind(org: Org, member: Member, call: Call) -> None:
+def _bind(org: Org, member: Member, call: Call) -> None:
     fields = {"session": call.session, "pid": call.pid, "job": call.job, "transcript": call.transcript}
     org.append(event("bound", member.name, birth=processes.birth(call.pid), **fields))
 
@@ -121,25 +121,20 @@ def _run(name: str, org: Org, member: Member, call: Call) -> Reply | None:
         return Reply(halt=DISOWNED) if name in ("UserPromptSubmit", "PreToolUse", "PostToolBatch") else None
     # A session that joined or was adopted has had no SessionStart as a member.
     call.unbriefed = not member.transcript and member.attended
-    carries_brief = name in ("SessionStart", "UserPromptSubmit", "PostToolBatch") and not call.subagent
-    if carries_brief and (call.pid or member.pid, call.transcript, False) != (
-        member.pid,
-        member.transcript,
-        member.gone,
-    ):
-        call.pid = call.pid or member.pid
-        if (
-            name == "SessionStart"
-            and member.phase == "busy"
-            and member.pid not in (0, call.pid)
-            and not member.attended
-        ):
-            from nest.actions import faults
-
-            faults.restarted(org, member)
-        bind(org, member, call)
+    if name in CARRY_BRIEF and not call.subagent:
+        _follow_process(name, org, member, call)
     module, function = HANDLERS[name]
-    reply: Reply | None = getattr(__import__(f"nest.session.{module}", fromlist=[function]), function)(
-        org, member, call
-    )
+    handler = getattr(__import__(f"nest.session.{module}", fromlist=[function]), function)
+    reply: Reply | None = handler(org, member, call)
     return reply
+
+
+def _follow_process(name: str, org: Org, member: Member, call: Call) -> None:
+    """Bind the member again if its session has another process or transcript than the log says."""
+    call.pid = call.pid or member.pid
+    if name == "SessionStart" and member.phase == "busy" and member.pid not in (0, call.pid) and not member.attended:
+        from nest.actions import faults
+
+        faults.restarted(org, member)
+    if member.gone or (call.pid, call.transcript) != (member.pid, member.transcript):
+        _bind(org, member, call)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nest.actions import signals, spending
 from nest.harness import Call, Reply
-from nest.org import budget, mail
+from nest.org import mail
 from nest.org.state import Member, event
 from nest.session import delivery
 from nest.store import files
@@ -26,12 +26,10 @@ def _begin(org: Org, member: Member, call: Call) -> Reply | None:
         return None if member.phase == "busy" else Reply(halt=delivery.for_person(org, member) or "nest: no new mail")
     # The harness's own prompts, such as a subagent's result, continue what the last turn was.
     typed = call.origin == "person" or (call.origin == "harness" and member.typed)
-    if not typed and not (member.typed and member.phase == "busy"):
-        if org.state.halted:
-            return Reply(halt="nest: the org is halted. `nest resume` carries on.")
-        if budget.left(org.state, org.charter, member) <= 0:
+    if stopped := delivery.brake(org, member, typed or (member.typed and member.phase == "busy")):
+        if not org.state.halted:
             spending.exhaust(org, member)
-            return Reply(halt=f"nest: {member.name}'s budget is spent.")
+        return Reply(halt=stopped)
     if not (woken and member.phase == "busy") or member.nudges:
         org.append(event("prompted", member.name, typed=typed, permission=call.permission))
     reply = Reply(context=delivery.context(org, member, call, True), notice=delivery.for_person(org, member))

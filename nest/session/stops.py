@@ -29,8 +29,8 @@ def stop(org: Org, member: Member, call: Call) -> Reply | None:
     spending.settle(org, member)
     waiting = "team" if mail.awaited(org.state, org.charter, member.name) else "background" if call.background else ""
     leaving = member.retiring and (member.retiring not in org.state.mail or org.state.mail[member.retiring].shown)
-    free = not (member.attended or member.typed or member.said or waiting or leaving or delivery.brake(org, member))
-    if free and not mail.waking(org.state, member.name) and (more := _unfinished(org, member, call)):
+    ends = member.attended or member.typed or member.said or waiting or leaving or delivery.brake(org, member, False)
+    if not ends and not mail.waking(org.state, member.name) and (more := _unfinished(org, member, call)):
         return Reply(context=more)
     text = "\n\n".join(filter(None, (member.first, call.text)))
     stopped = event(

@@ -35,7 +35,7 @@ def action(call: Call) -> str:
 def before(org: Org, member: Member, call: Call) -> Reply | None:
     from nest.session import guard
 
-    if stopped := delivery.brake(org, member):
+    if stopped := delivery.brake(org, member, member.typed):
         return _halt(org, member, call, stopped)
     reply = guard.check(org, member, call)
     talk = call.kind == "shell" and call.command.lstrip().startswith(("nest msg", "nest inbox", "nest status"))
@@ -67,7 +67,7 @@ def after(org: Org, member: Member, call: Call) -> Reply:
     spending.await_reply(org, member, call.finished[-1].key if call.finished else "")
     org.append(*spending.meter(org, member), returned)
     _tidy(org, member, call, began)
-    if stopped := delivery.brake(org, member):
+    if stopped := delivery.brake(org, member, member.typed):
         return _halt(org, member, call, stopped)
     if call.subagent:
         return Reply()

@@ -83,6 +83,8 @@ class Steward:
         """What no hook tells of: commands that outlive their parent or a halt, and spend between hooks."""
         org = self.org
         self.orphans.watch()
+        if org.state.halted:
+            relay.halt()
         for job in self.jobs.values() if org.state.halted else ():
             if job.name in HALTABLE and (pid := commands.groups.pop(job, 0)):
                 job.name = "halted"  # its next command can only be one that tidies up
@@ -166,7 +168,7 @@ def _understudy(folder: str) -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
-    steward = [sys.executable, "-I", "-S", os.path.join(place.PACKAGE, "__main__.py"), "steward", folder]
+    steward = [*place.nest_command(), "steward", folder]
     shell = subprocess.Popen(["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", *steward], stdin=subprocess.PIPE)
     try:
         yield

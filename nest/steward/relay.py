@@ -7,17 +7,18 @@ import json
 import os
 import stat
 import subprocess
-import sys
 import threading
 from itertools import islice
 
-from nest.steward import sessions
+from nest.steward import orphans, sessions
+from nest.store import place, processes
 from nest.store.org import Org
 from nest.workspace import hands
 
 LARGEST = 8_000_000  # bytes of a call: the longest input that a command takes, escaped as JSON
 AT_ONCE = 8  # calls of one member
 LOOKED_AT = 100  # entries of one folder
+running: dict[int, str] = {}  # the process of each call: pid -> birth
 
 
 def collect(org: Org) -> None:
@@ -62,14 +63,25 @@ def _answer(org: Org, name: str, fd: int) -> None:
     """A process of its own runs the call, so that nothing in it can block or end the steward."""
     commands = 1 + len(org.charter["gates.done"])
     limit = commands * 2 * (hands.PROVISION_SECONDS + org.charter.seconds("merge.timeout"))
+    command = [*place.nest_command(sessions.plugin(org), "-X", "utf8"), "relay", "--", org.folder, name]
+    pipe = subprocess.PIPE
     with open(fd, "r+b") as file:
-        main = os.path.join(sessions.plugin(org), "nest", "__main__.py")
-        command = [sys.executable, "-I", "-S", "-X", "utf8", main, "relay", "--", org.folder, name]
+        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+        running[process.pid] = processes.birth(process.pid)
         try:
-            done = subprocess.run(command, input=file.read(LARGEST), capture_output=True, timeout=limit, check=False)
-            answer = {"code": done.returncode, "output": done.stdout.decode(), "errors": done.stderr.decode()}
+            output, errors = process.communicate(file.read(LARGEST), limit)
         except subprocess.TimeoutExpired:
-            answer = {"code": 1, "output": "", "errors": "nest: the call never ended; report that you are blocked\n"}
+            orphans.end(process.pid, running[process.pid])
+            output, errors = process.communicate()[0], b"nest: the call never ended; report that you are blocked\n"
+        del running[process.pid]
         file.seek(0)
-        file.write(json.dumps(answer).encode())
+        file.write(
+            json.dumps({"code": process.returncode, "output": output.decode(), "errors": errors.decode()}).encode()
+        )
         file.truncate()
+
+
+def halt() -> None:
+    """End the calls that are under way, with the gates and other commands that they run."""
+    for pid, born in list(running.items()):
+        orphans.end(pid, born)

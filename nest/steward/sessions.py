@@ -25,8 +25,7 @@ def plugin(org: Org) -> str:
     """The org's own copy of the plugin: an update moves the installed one, and a session keeps its path."""
     copy = org.path(f"plugin-{__version__}")
     if not os.path.isdir(copy):
-        packaged = os.path.join(place.PACKAGE, "plugin")
-        source, draft = packaged if os.path.isdir(packaged) else place.PLUGIN, f"{copy}.{os.urandom(4).hex()}"
+        source, draft = place.plugin_source(), f"{copy}.{os.urandom(4).hex()}"
         for part in PLUGIN_PARTS:
             shutil.copytree(os.path.join(source, part), os.path.join(draft, part))
         shutil.copytree(place.PACKAGE, os.path.join(draft, "nest"), ignore=shutil.ignore_patterns("plugin"))
@@ -154,9 +153,7 @@ def _last_words(org: Org, member: Member) -> str:
     path = org.path("members", member.name, "output.log")
     if member.mode != "batch" or not os.path.isfile(path):
         return ""
-    with open(path, "rb") as file:
-        file.seek(max(os.path.getsize(path) - 400, 0))
-        return " ".join(file.read().decode(errors="replace").split())
+    return " ".join(files.tail(path, 400).decode(errors="replace").split())
 
 
 def unstarted(org: Org, name: str) -> None:

@@ -7,6 +7,8 @@ import os
 import sys
 import time
 
+from nest.errors import Refused
+
 if sys.platform == "win32":
     import msvcrt
 
@@ -35,6 +37,32 @@ def lock(path: str, patience: float = 0.0) -> int | None:
             pause = min(pause * 2, 0.02)
         else:
             return fd
+
+
+class Held:
+    """`with Held(path, patience):` holds a lock, or refuses. It can be entered again from inside."""
+
+    def __init__(self, path: str, patience: float) -> None:
+        self.path, self.patience, self.depth, self._fd = path, patience, 0, -1
+
+    def __enter__(self) -> None:
+        if not self.depth:
+            fd = lock(self.path, self.patience)
+            if fd is None:
+                raise Refused(f"another process holds {self.path}; wait for it, or continue or end it if it is stopped")
+            self._fd = fd
+        self.depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.depth -= 1
+        if not self.depth:
+            os.close(self._fd)
+
+
+def tail(path: str, size: int = 200_000) -> bytes:
+    with open(path, "rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+        return file.read()
 
 
 def replace(path: str, data: bytes) -> None:

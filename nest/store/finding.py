@@ -19,6 +19,11 @@ def open_orgs(common: str) -> list[Org]:
     return [org for org in map(Org, place.orgs(common)) if not org.state.closed]
 
 
+def check_open(org: Org) -> None:
+    if org.state.closed:
+        raise Refused(f"the org {org.name} is closed; start one with `nest init`")
+
+
 def choose(orgs: list[Org], name: str) -> Org:
     """The org with this name, or the only open one, or the newest if all are closed."""
     named = [org for org in orgs if org.name == name] if name else [org for org in orgs if not org.state.closed]

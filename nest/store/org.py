@@ -40,7 +40,7 @@ class Org:
         if os.path.getsize(self.log) - self.state.offset > FAR_BEHIND:
             self.state = snapshot.rebuild(folder)
         self._saved = self.state.offset
-        self._locks: list[int] = []
+        self._lock = files.Held(self.path("lock"), self.patience)
         self.charter = Charter({})
         self.refresh()
 
@@ -73,7 +73,7 @@ class Org:
 
     def append(self, *events: Event) -> int:
         """Record events, and return the position of the first."""
-        if sys.platform == "win32" and not self._locks:  # its append is a seek and then a write
+        if sys.platform == "win32" and not self._lock.depth:  # its append is a seek and then a write
             with self:
                 return self.append(*events)
         now = round(time.time(), 3)
@@ -99,10 +99,7 @@ class Org:
         files.write_json(self.path(*parts), value)
 
     def __enter__(self) -> Org:
-        fd = -1 if self._locks else files.lock(self.path("lock"), self.patience)
-        if fd is None:
-            raise Refused(f"another process holds {self.path('lock')}; continue or end it if it is stopped")
-        self._locks.append(fd)
+        self._lock.__enter__()
         try:
             self.refresh()
         except (OSError, Refused):
@@ -111,6 +108,4 @@ class Org:
         return self
 
     def __exit__(self, *_: object) -> None:
-        fd = self._locks.pop()
-        if fd >= 0:
-            os.close(fd)
+        self._lock.__exit__()

@@ -1,6 +1,7 @@
-"""Where a repository's orgs live. Every hook in every session runs this, so it imports only `os`."""
+"""Where a repository's orgs live. Every hook in every session runs this, so it imports almost nothing."""
 
 import os
+import sys
 
 from nest import __version__
 
@@ -9,6 +10,16 @@ PLUGIN = os.path.dirname(PACKAGE)  # when this code runs as a plugin
 LOG = "events.jsonl"
 FAULTS = "faults.log"
 SNAPSHOT = f"snapshot-{__version__}.json"  # two releases can share a log, but not what they derive from it
+
+
+def plugin_source() -> str:
+    """A wheel carries the plugin inside the package."""
+    return os.path.join(PACKAGE, "plugin") if os.path.isdir(os.path.join(PACKAGE, "plugin")) else PLUGIN
+
+
+def nest_command(plugin: str = PLUGIN, *options: str) -> "list[str]":
+    """The words that run this copy of nest, or the one in a plugin's folder. The options are Python's."""
+    return [sys.executable, "-I", "-S", *options, os.path.join(plugin, "nest", "__main__.py")]
 
 
 def checkout(folder: str) -> "tuple[str, str]":

@@ -159,7 +159,7 @@ def unaccepted(top: str, common: str) -> dict[str, Any]:
 
 
 def accept(common: str, values: dict[str, Any]) -> None:
-    files.replace(_accepted_file(common), json.dumps({**read_file(_accepted_file(common)), **values}).encode())
+    files.write_json(_accepted_file(common), {**read_file(_accepted_file(common)), **values})
 
 
 def resolve(top: str, common: str, chosen: dict[str, Any]) -> dict[str, tuple[Any, str]]:

@@ -65,8 +65,7 @@ def plugin(cwd: str) -> Iterator[Finding]:
     if path := claude_install.hooks_disabled_by(place.checkout(cwd)[0]):
         yield Finding("fail", "all hooks are off, so no member can work", f"remove disableAllHooks from {path}")
     elif not entry:
-        source = shlex.quote(str(next(p for p in (Path(place.PACKAGE, "plugin"), Path(place.PLUGIN)) if p.is_dir())))
-        fix = f"claude plugin marketplace add {source} && claude plugin install nest@nest"
+        fix = f"claude plugin marketplace add {shlex.quote(place.plugin_source())} && claude plugin install nest@nest"
         yield Finding("note", f"not installed: {without}", fix)
     elif not entry.get("enabled"):
         yield Finding("note", f"disabled: {without}", f"claude plugin enable {entry['id']}")

@@ -41,7 +41,7 @@ def as_data(org: Org) -> dict[str, Any]:
     state, now = org.state, time.time()
     tree = [*chart.tree(state), *((member, 0) for member in state.retired.values())]
     members = [member for member, _ in tree]
-    total, spent = org.charter["budget.total_usd"], budget.total_spent(state)
+    total, spent = org.charter["budget.total_usd"], state.spent
     typed = sum(member.exempt for member in members)
     return {
         "budget_usd": total,

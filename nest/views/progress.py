@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from nest.org import budget, chart, tasks
+from nest.org import chart, tasks
 from nest.org.state import HUMAN, REFINERY, Event, State
 from nest.store.org import Org
 from nest.views import text
@@ -47,7 +47,7 @@ def gauge(org: Org) -> str:
     """Where the whole stands, in one line."""
     state = org.state
     finished = sum(task.state in tasks.FINISHED for task in state.tasks.values())
-    money = f"{text.usd(budget.total_spent(state))} of {text.usd(org.charter['budget.total_usd'])}"
+    money = f"{text.usd(state.spent)} of {text.usd(org.charter['budget.total_usd'])}"
     return f"{finished} of {len(state.tasks)} tasks finished, {chart.mid_turn(state)} at work, {money}"
 
 

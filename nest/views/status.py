@@ -49,7 +49,7 @@ def as_data(org: Org, retired: bool = True) -> Json:
     members = [*chart.tree(state), *((member, 0) for member in (state.retired.values() if retired else ()))]
     landed = [task for task in state.tasks.values() if task.state == "finalized"]
     latest = sorted(landed, key=lambda task: (task.ended, task.id))[: -LATEST - 1 : -1]
-    spent = budget.total_spent(state)
+    spent = state.spent
     return {
         "org": org.name,
         "root": org.root,

@@ -170,10 +170,10 @@ def _written(tree: str, old: str, new: str) -> list[str]:
     return names(git(tree, "diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", old, new))
 
 
-def pin(root: str, ref_name: str, commit: str) -> None:
-    """Keep a commit reachable from refs/nest/REF_NAME; the name may be given in full."""
-    git(root, "update-ref", "refs/nest/" + ref_name.removeprefix("refs/nest/"), require(root, commit))
+def pin(root: str, name: str, commit: str) -> None:
+    """Keep a commit reachable from refs/nest/NAME."""
+    git(root, "update-ref", "refs/nest/" + name, require(root, commit))
 
 
-def unpin(root: str, ref_name: str) -> None:
-    git(root, "update-ref", "-d", "refs/nest/" + ref_name.removeprefix("refs/nest/"))
+def unpin(root: str, name: str) -> None:
+    git(root, "update-ref", "-d", "refs/nest/" + name)

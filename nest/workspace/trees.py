@@ -128,13 +128,8 @@ def _place(root: str, org: str, kind: str, name: str) -> str:
 def _turn(root: str) -> Iterator[Path]:
     """Git's worktree commands fail on an entry that another is still writing, so they take turns."""
     common = Path(common_dir(root))
-    lock = files.lock(str(common / "nest-worktrees"), _PATIENCE)
-    if lock is None:
-        raise Refused(f"another process holds {common / 'nest-worktrees'}; continue or end it if it is stopped")
-    try:
+    with files.Held(str(common / "nest-worktrees"), _PATIENCE):
         yield common
-    finally:
-        os.close(lock)
 
 
 def _add(root: str, path: str, commit: str, *options: str) -> None:

@@ -103,7 +103,7 @@ class World:
     def check(self):
         state, charter = self.org.state, self.org.charter
         assert charter["budget.total_usd"] == pytest.approx(self.total, abs=NOISE)
-        assert budget.total_spent(state) == pytest.approx(self.spent, abs=NOISE)
+        assert state.spent == pytest.approx(self.spent, abs=NOISE)
         unassigned = 0 if EXECUTIVE in state.members else budget.uncommitted(state, charter)
         spendable = sum(max(usd, 0) for usd in [unassigned, *map(self.left, state.members.values())])
         excess = max(-budget.uncommitted(state, charter), 0)  # an overrun that nobody above could bear

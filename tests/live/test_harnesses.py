@@ -9,9 +9,9 @@ import threading
 import pytest
 
 from nest.harness import HARNESSES
-from nest.rehearsal.responses import add_codex, pinned_codex
 from nest.rehearsal.script import bash, costing, error, hang, hold, tool
 from tests.live.org import becomes, found, member
+from tests.live.responses import add_codex, pinned_codex
 from tests.steps import DONE, MODELS, hire, landed, mail, results
 
 every_harness = pytest.mark.parametrize("backend", HARNESSES)

@@ -12,8 +12,8 @@ import pytest
 
 from nest.actions import signals
 from nest.harness import claude
-from nest.steward import relay, sessions
-from nest.store import files, place
+from nest.steward import loop, relay, sessions
+from nest.store import files, place, processes
 
 NEST = [sys.executable, "-I", "-S", os.path.join(place.PACKAGE, "__main__.py")]
 
@@ -195,3 +195,18 @@ def test_a_steward_that_dies_with_a_call_in_hand_leaves_nobody_waiting(office, m
     monkeypatch.setattr(relay, "_answer", lambda org, name, fd: os.close(fd))
     code, _, errors = posted(office, "status")
     assert code == 1 and "ended before it answered" in errors
+
+
+def test_a_halt_ends_a_call_and_the_gate_that_it_runs(office, tmp_path):
+    noted = tmp_path / "pid"
+    office.nest("config", "--set", f"gates.done=echo $$ > {noted}; exec sleep 600")
+    process = begin(office, "report", "--status", "done", "--summary", "Finished.")
+    while process.poll() is None and not (noted.exists() and noted.read_text()):
+        relay.collect(office.org)
+        time.sleep(0.005)
+    gate = int(noted.read_text())
+    office.nest("halt")
+    loop.Steward(office.org).do_rounds()
+    process.communicate()
+    assert process.returncode != 0 and processes.birth(gate) == ""
+    assert office.json("task", "list")["tasks"][0]["state"] == "in_progress"

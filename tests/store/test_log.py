@@ -13,7 +13,6 @@ from nest.session import dispatch
 from nest.store import log, place, snapshot
 from nest.store.org import Org
 
-FIXTURES = sorted(Path(__file__).with_name("releases").glob("*/events.jsonl"))
 ODD = [None, True, -1, 0, 2**70, 1e308, "", "ann", "\ud800", [], [[]], [None], {}, {"ann": None}, {"a": [1]}]
 
 

@@ -183,5 +183,5 @@ def test_pinning(root):
     merge.pin(root, "o/task-1", "main")
     assert resolve(root, "refs/nest/o/task-1") == resolve(root)
     for _ in range(2):
-        merge.unpin(root, "refs/nest/o/task-1")
+        merge.unpin(root, "o/task-1")
     assert git(root, "for-each-ref", "refs/nest") == ""

@@ -90,7 +90,7 @@ class Moment:
         }
 
     def _spend(self) -> Json:
-        spent = budget.total_spent(self.state)
+        spent = self.state.spent
         hour_ago = max(bisect_right(self.history.times, self.now - HOUR) - 1, 0)
         return {
             "total": spent,
