@@ -1,0 +1,30 @@
+"""What each release stored opens, whole, in this one."""
+
+import json
+import shutil
+
+import pytest
+
+from nest import __version__
+from tests.store.release import RELEASES, views
+
+
+def as_far_as(expected, found):
+    """What was found, less the keys that later releases have added."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        return {key: as_far_as(expected[key], found[key]) for key in expected if key in found}
+    if isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
+        return list(map(as_far_as, expected, found))
+    return found
+
+
+@pytest.mark.parametrize("version", sorted({__version__, *(folder.name for folder in RELEASES.iterdir())}))
+def test_an_org_of_a_release_opens_whole(office, version):
+    shutil.copytree(RELEASES / version, office.repo / ".git/nest/acme")
+    expected = json.loads((RELEASES / version / "expected.json").read_text())
+
+    assert as_far_as(expected, views(office)) == expected
+    assert office.org.state.damaged == 0
+
+    office.nest("task", "add", "It can still be written to")
+    assert len(office.json("task", "list")["tasks"]) == len(expected["task list"]["tasks"]) + 1
