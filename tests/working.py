@@ -56,3 +56,13 @@ def inbox(office):
 
 def needs(office):
     return [need["command"] for need in office.json("status")["needs"]]
+
+
+def edit(office, name, **files):
+    office.tool(name, command="make the change")
+    write(office, name, **files)
+
+
+def kept(office, path):
+    """Whether one of nest's refs holds the file."""
+    return bool(office.git("log", "--oneline", "--glob=refs/nest/*", "--not", "main", "--", path))

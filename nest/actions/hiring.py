@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from nest import harness
@@ -79,7 +80,11 @@ def hire(org: Org, caller: Caller, terms: Terms, *more: Event) -> Member:
         if caller.name != HUMAN and not boss:
             raise Refused("you have retired, so you cannot hire; end your turn")
         check_place(org, terms.name, caller.name)
-        terms.read_only |= bool(boss and (boss.read_only or boss.plan == "needed" or boss.permission == "plan"))
+        # The steward's hires rest on what the human approved earlier, not on the mode that their terminal is in now.
+        planning = boss and (boss.plan == "needed" or (boss.permission == "plan" and not more))
+        terms.read_only |= bool(boss and (boss.read_only or planning))
+        if terms.name == REFINERY and terms.read_only:
+            raise Refused("a refinery that may not edit can resolve nothing")
         given = _rights(org, caller, terms.allow)
         usd = _money(org, caller, terms)
         terms.model = choose_model(org, caller, terms, str(given["permission"]))
@@ -214,16 +219,21 @@ def refuse_retirement(org: Org, caller: Caller, reason: str) -> None:
 
 def dismiss(org: Org, member: Member, by: str, why: str = "") -> None:
     """Retire now, under the lock. Retiring a member that has reported and changed nothing accepts its task."""
-    from nest.workspace import git
-
     events = []
     for task in org.state.tasks.values():
         if task.owner == member.name and task.state == "in_progress":
-            reported = member.phase == "idle" and member.report and member.status in ("", "done")
-            unfinished = member.fault or member.exhausted or member.waiting or member.interrupted or task.planned
-            accepted = reported and not unfinished and not (member.branch and git.differs(member.cwd, member.base))
+            accepted = not task.planned and not tasks.unfinished_children(org.state, task) and _only_reported(member)
             ending = "finalized" if accepted else "escalated" if task.planned else "canceled"
             if not accepted and not task.planned and any(task.id in t.after for t in org.state.tasks.values()):
                 ending = "open"  # canceling it would start what depends on it
             events.append(event("moved", by, task=task.id, state=ending, text=why or f"{member.name} retired"))
     signals.commit(org, *events, event("retired", member.name, to=member.supervisor, text=by))
+
+
+def _only_reported(member: Member) -> bool:
+    from nest.workspace import git
+
+    reported = member.phase == "idle" and member.report and member.status in ("", "done")
+    if not reported or member.fault or member.exhausted or member.waiting or member.interrupted:
+        return False
+    return not member.branch or (os.path.isdir(member.cwd) and not git.differs(member.cwd, member.base))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.org import tasks
+from nest.org import mail, tasks
 from nest.org.state import Member, event
 from nest.store.org import Org
 from nest.workspace import git, merge, trees
@@ -43,15 +43,33 @@ def restage(org: Org, member: Member, tip: str, commit: str, base: str = "") -> 
     return conflicts
 
 
+def set_aside(org: Org, member: Member) -> None:
+    """Move a canceled task's changes from a hire's worktree to a ref, so that they do not land with later work."""
+    changed, tip = git.differs(member.cwd, member.base), latest(org, member.name) or member.base
+    restage(org, member, tip, tip)
+    if changed:
+        said = (
+            f"{member.name}'s changes for canceled task {member.task} are on {trees.ref_for('leftovers', member.cwd)}."
+        )
+        org.append(mail.notice(member.supervisor, said, wake=False))
+
+
 def check_behind(org: Org) -> None:
-    """Notice that the user has caught up by themselves."""
-    if org.state.behind and git.contains(org.root, org.state.branch, trees.integration(org.name)):
-        org.append(event("followed", ok=True))
+    """Notice that the user has caught up by themselves, maybe under a new name for their branch."""
+    if org.state.behind:
+        users = git.resolve(org.root, org.state.branch) or "HEAD"
+        if git.contains(org.root, users, trees.integration(org.name)):
+            org.append(event("followed", ok=True))
+
+
+def lead(org: Org, commit: str) -> bool:
+    """Fast-forward the user's branch. One that they renamed or deleted is not made again."""
+    return bool(git.resolve(org.root, org.state.branch)) and merge.advance(org.root, org.state.branch, commit)
 
 
 def follow(org: Org) -> None:
     """Try the user's branch again: what was in its way may have gone."""
-    if org.state.behind and merge.advance(org.root, org.state.branch, trees.integration(org.name)):
+    if org.state.behind and lead(org, trees.integration(org.name)):
         org.append(event("followed", ok=True))
 
 

@@ -13,7 +13,7 @@ from nest.org import mail
 from nest.org.state import HUMAN, Member, event
 from nest.store import files
 from nest.store.org import Org
-from nest.workspace import commands, hands, seal
+from nest.workspace import commands, git, hands, seal
 from nest.workspace.commands import Result
 
 SHOWN = 3000  # characters of a failure's output
@@ -22,7 +22,10 @@ SHOWN = 3000  # characters of a failure's output
 def set_up(org: Org, cwd: str) -> str:
     """Run the set-up command in a worktree. Returns its failure, or ""."""
     command = org.charter["merge.setup"]
-    return _failure(command, _here(org, command, cwd, network=True)) if command else ""
+    if not command:
+        return ""
+    with git.byproducts_noted(cwd):
+        return _failure(command, _here(org, command, cwd, network=True))
 
 
 def test(org: Org, cwd: str) -> str:

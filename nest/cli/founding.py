@@ -20,6 +20,7 @@ from nest.org.state import EXECUTIVE, HUMAN
 from nest.store import finding, settings
 from nest.store.org import Org
 from nest.views import text
+from nest.workspace import trees
 
 SET = argument("--set", "a setting; `nest config` lists them", action="append", metavar="KEY=VALUE")
 CHARTER = (
@@ -110,6 +111,8 @@ def close(call: Invocation) -> None:
     founding.close(org, call.caller, call.args.force)
     saved = await_cleared(org, leaving)
     lines = [f"Closed the org {org.name}.", *(f"{name}'s unmerged work is on {ref}." for name, ref in saved.items())]
+    if org.state.behind:
+        lines.append(f"{org.state.branch} lacks work that has landed: `git merge {trees.integration(org.name)}`.")
     call.show("\n".join(lines), org=org.name, saved=saved)
 
 

@@ -71,12 +71,14 @@ def msg(call: Invocation) -> None:
 )
 def report(call: Invocation) -> None:
     """Tell your supervisor where your task stands. Done submits your work."""
-    from nest.actions import tasking
+    from nest.actions import finishing
 
     args = call.args
     if args.reason and args.status not in ("blocked", "failed"):
         raise Misused("--reason goes with --status blocked; see `nest report --help`")
-    outcome = tasking.report(call.org, call.caller, args.status, call.text(args.summary, "summary"), bool(args.reason))
+    outcome = finishing.report(
+        call.org, call.caller, args.status, call.text(args.summary, "summary"), bool(args.reason)
+    )
     call.show(outcome, status=args.status, outcome=outcome)
 
 

@@ -194,12 +194,13 @@ def _conclude(org: Org) -> dict[str, Any]:
         leaving = list(state.members.values())
         founding.close(org, PERSON, force=True)
         saved = await_cleared(org, leaving)
+    final = {task.id for task in state.tasks.values() if task.state == "finalized" and not tasks.stranded(state, task)}
     return {
         "org": org.name,
         "answer": answer,
         "branch": state.branch if state.branch and not state.behind else trees.integration(org.name),
-        "landed": [_row(task) for task in state.tasks.values() if task.state == "finalized" and task.landing],
-        "not_landed": [_row(task) for task in state.tasks.values() if task.state != "finalized"],
+        "landed": [_row(task, True) for task in state.tasks.values() if task.id in final and task.landing],
+        "not_landed": [_row(task, False) for task in state.tasks.values() if task.id not in final],
         "saved": saved,
         "needs": asked,
         "spent_usd": round(state.spent, 6),
@@ -211,12 +212,15 @@ def _unsubmitted(org: Org) -> list[dict[str, str]]:
     """Changes that their author never called done may be half-made, so merging them is the human's choice."""
     found = []
     for member in reversed(org.state.members.values()):
-        if tasks.current(org.state, member) and member.branch and git.differs(member.cwd, member.base):
+        in_tree = member.branch and os.path.isdir(member.cwd)
+        if tasks.current(org.state, member) and in_tree and git.differs(member.cwd, member.base):
             said = f"{member.name} has changes in {member.cwd} that it never called done. To merge them:"
             found.append({"text": said, "command": f"nest task done {member.task}"})
     return found
 
 
-def _row(task: Task) -> dict[str, Any]:
-    result = task.result if task.state == "finalized" else ": ".join(filter(None, (task.state, task.result)))
+def _row(task: Task, landed: bool) -> dict[str, Any]:
+    result = ": ".join(filter(None, (task.state, task.result)))
+    if task.state == "finalized":
+        result = task.result if landed else f"merged only into the work of task {task.via}"
     return {"id": task.id, "title": task.title, "state": task.state, "result": result}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from nest.actions import signals, tasking
+from nest.actions import finishing, signals, tasking
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import argument, command, flag, number
 from nest.errors import Refused
@@ -77,8 +77,8 @@ def take(call: Invocation) -> None:
 def done(call: Invocation) -> None:
     """Finish your task, or accept a subordinate's. Its changes are merged."""
     org, caller = call.org, call.caller
-    key = call.args.id or tasking.held_by(org, caller)
-    outcome = tasking.done(org, caller, key, call.text(call.args.summary, "summary", required=False))
+    key = call.args.id or finishing.held_by(org, caller)
+    outcome = finishing.done(org, caller, key, call.text(call.args.summary, "summary", required=False))
     call.show(outcome, **_row(org.state.tasks[key]), outcome=outcome)
 
 
@@ -94,7 +94,11 @@ def retry(call: Invocation) -> None:
     """Give an escalated or canceled task a new start."""
     tasking.retry(call.org, call.caller, call.args.id, call.text(call.args.reason, "reason", required=False))
     task = call.org.state.tasks[call.args.id]
-    outcome = "goes back to its member. End your turn" if task.state == "done" else f"is {task.state}"
+    outcome = f"is {task.state}"
+    if task.state == "done":
+        outcome = "goes back to its member. End your turn" if task.trouble else "is in the merge queue"
+    elif task.state == "open" and not task.planned:
+        outcome += f", for a member to take with `nest task take {task.id}`"
     call.show(f"Task {task.id} {outcome}.", **_row(task))
 
 
@@ -138,4 +142,5 @@ def note(call: Invocation) -> None:
         with open(path, "a", encoding="utf-8") as file:
             file.write(f"- {' '.join(said.split())}\n")
     key = signals.commit(org, event("noted", call.caller.name, text=said, task=member.task if member else 0))
-    return call.show("Noted.", id=key)
+    yours = call.args.keep and not (member and member.branch)
+    return call.show("Noted." + f" Commit {briefs.CONTEXT_FILE}, or it may block a merge." * yours, id=key)

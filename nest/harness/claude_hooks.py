@@ -60,7 +60,8 @@ def _tool(payload: dict[str, Any]) -> Call:
     call.paths = [str(arguments[key]) for key in ("file_path", "notebook_path") if arguments.get(key)]
     call.command = str(arguments.get("skill" if call.kind == "skill" else "command", ""))
     if call.kind == "shell" or "timeout" in arguments:
-        call.timeout = float(arguments.get("timeout") or DEFAULT_TIMEOUT_MS) / 1000
+        given = str(arguments.get("timeout"))  # an MCP tool's may be anything, such as "30s"
+        call.timeout = ((given.replace(".", "", 1).isdecimal() and float(given)) or DEFAULT_TIMEOUT_MS) / 1000
     if call.kind == "question":
         call.text = "\n".join(_question(question) for question in arguments.get("questions", ()))
     if "tool_response" in payload:

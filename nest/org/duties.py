@@ -36,7 +36,8 @@ def _has_process(member: Member) -> bool:
 def _for_member(state: State, charter: Charter, member: Member, alive: set[str], now: float) -> str:
     if member.retiring and member.phase == "idle" and not mail.can_wake(state, charter, member):
         return "retire"
-    duty = "" if member.attended else _for_process(state, charter, member, member.name in alive, now)
+    look = _for_terminal if member.attended else _for_process
+    duty = look(state, charter, member, member.name in alive, now)
     if duty or member.phase not in ("idle", "busy"):
         return duty
     if mail.wake_due(state, charter, member, now):
@@ -46,6 +47,12 @@ def _for_member(state: State, charter: Charter, member: Member, alive: set[str],
         restart = member.phase == "idle" and (member.mode == "batch" or member.name not in alive or deaf)
         return "resume" if restart else "ring"
     return _for_idle(state, charter, member, now) if member.phase == "idle" else ""
+
+
+def _for_terminal(state: State, charter: Charter, member: Member, alive: bool, now: float) -> str:
+    """A person's session is never mended, but someone waits for a turn that nest began there."""
+    lost = not alive or health.silence(state, member, now) >= charter.seconds("stall.lost")
+    return "hung" if lost and member.phase == "busy" and not member.typed else ""
 
 
 def _for_process(state: State, charter: Charter, member: Member, alive: bool, now: float) -> str:
@@ -119,7 +126,7 @@ def _overdue(state: State, charter: Charter, alive: set[str], now: float) -> Ite
         if letter.holder in state.members and letter.holder in unwoken and _from_below(state, letter):
             reader = state.members[letter.holder]
             if letter.shown:  # to a turn that failed
-                overdue = reader.stuck and not reader.attended
+                overdue = reader.name not in alive if reader.attended else reader.stuck
             else:  # it can wait for a reader that is in a long tool call, or is being brought back
                 waited = now - max(letter.since, reader.seen, reader.until) > patience
                 overdue = absent(reader.name) or (waited and reader.phase in ("idle", "busy"))
@@ -145,7 +152,7 @@ def in_flight(state: State, charter: Charter, alive: set[str], now: float) -> bo
     if not (state.halted or state.closed):
         for m in state.members.values():
             if m.attended:  # a sandboxed `nest` call cannot start the steward, so one must be there for it
-                busy = m.action.startswith("nest hire") and m.phase == "busy" and now < m.until
+                busy = m.phase == "busy" and (not m.typed or (m.action.startswith("nest hire") and now < m.until))
             else:
                 busy = m.phase in ("starting", "busy") or m.waiting == "background" or (bool(m.fault) and not m.stuck)
             reachable = m.name in alive or not m.attended

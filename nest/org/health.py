@@ -68,7 +68,8 @@ def _reported(state: State, charter: Charter, member: Member) -> tuple[str, str,
         whole = budget.budget(state, charter, member)
         return "over_budget", f"its budget of ${whole:.2f} is spent", f"nest grant {name} 5"
     if member.fault:
-        command = "nest resume" if member.fault == "account" or member.attended else f"nest inspect {name}"
+        verb = "reassign" if member.stuck and member.fault != "loop" else "inspect"
+        command = "nest resume" if member.fault == "account" or member.attended else f"nest {verb} {name}"
         return FAULTS.get(member.fault, "failed"), member.evidence, command
     if member.status in ("blocked", "failed"):
         return member.status, member.summary, f"nest msg {name} 'YOUR ANSWER'"

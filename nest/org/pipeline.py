@@ -59,8 +59,9 @@ def next_trouble(state: State) -> Task | None:
 
 def plan_share(state: State, charter: Charter) -> float:
     """A planned hire's budget. One more share than there can be hires stays back, for repairs and the refinery."""
-    unstarted = sum(task.planned and task.state == "open" for task in state.tasks.values())
-    return budget.default_share(state, charter, state.planner, min(unstarted, charter["limits.max_concurrent"]) + 1)
+    planned = [task.state for task in state.tasks.values() if task.planned]
+    free = max(charter["limits.max_concurrent"] - planned.count("in_progress"), 1)
+    return budget.default_share(state, charter, state.planner, min(planned.count("open"), free) + 1)
 
 
 def _for_plan(state: State, charter: Charter, now: float) -> str:

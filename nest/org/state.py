@@ -46,6 +46,7 @@ class Member(Record):
     branch = ""  # set while it has a worktree of its own
     base = ""  # the commit that its unmerged work starts from
     saved = ""  # the ref that holds work it never landed
+    forsaken = False  # its worktree holds a canceled task's changes
     touched = False  # may have changed files since it last submitted
     claims: Sequence[Sequence[str]] = ()  # pattern, checkout, "explicit" or "edit"
     warned: Sequence[str] = ()  # warnings that it has had, so each comes once
@@ -71,7 +72,7 @@ class Member(Record):
     until = 0.0  # when the tool call in flight times out
     began = 0.0  # when the batch of tool calls in flight did
     calls: Sequence[int] = ()  # fingerprints of its latest calls and their results
-    first = ""  # what it said before a Stop hook made it go on
+    first = ""  # what it said before a Stop hook made it go on; kept until a turn ends whole
     reminded = False
     last = 0  # fingerprint of its last report
     report = 0  # where that report is in the log
@@ -138,6 +139,7 @@ class Request(Record):
     line = ""
     offset = 0
     since = 0.0
+    passers: Sequence[str] = ()  # who chose to pass a question up
     waiting = False  # a hook holds the member's tool call for it
     call = 0  # fingerprint of that call
     rival = ""  # in a dispute: who holds the claim
@@ -163,6 +165,7 @@ class Task(Record):
     base = ""
     submitted = ""  # the owner's own commit, where the refinery has made another
     landing: Sequence[str] = ()  # the target's tip, and the tested commit that follows it
+    via = 0  # the task of the manager on whose branch it lands
     trouble = ""  # why it needs the refinery, or why it was escalated
     refiner = ""
     refined = False

@@ -66,6 +66,17 @@ def landing_place(state: State, name: str) -> Member | None:
     return None
 
 
+def stranded(state: State, task: Task) -> bool:
+    """Whether it was merged into a manager's work which has not itself landed."""
+    for _ in state.tasks:
+        if task.via not in state.tasks:
+            break
+        task = state.tasks[task.via]
+        if task.state != "finalized":
+            return True
+    return False
+
+
 def projected_cost(state: State, spent: float) -> float:
     """The final cost if each planned task that is left costs what the finished ones did. 0 if unknown."""
     to_do = [task for task in state.tasks.values() if task.planned and task.state not in FINISHED]

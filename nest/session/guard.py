@@ -53,10 +53,10 @@ def _edit(org: Org, member: Member, cwd: str, path: str) -> tuple[str, str]:
 
 
 def _pass_question_up(org: Org, member: Member, call: Call) -> Reply:
-    from nest.actions import tasking
+    from nest.actions import finishing
     from nest.actions.callers import Caller
 
-    tasking.report(org, Caller(member.name), "blocked", call.text)
+    finishing.report(org, Caller(member.name), "blocked", call.text)
     reason = f"nest: your question went to {member.supervisor}. End your turn; the answer will wake you."
     return Reply(decision="deny", reason=reason)
 

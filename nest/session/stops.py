@@ -27,11 +27,16 @@ def stop(org: Org, member: Member, call: Call) -> Reply | None:
     if member.phase == "idle" and last == member.last:
         return None
     spending.settle(org, member)
-    waiting = "team" if mail.awaited(org.state, org.charter, member.name) else "background" if call.background else ""
+    background = call.background and not member.attended  # a person's may be a server that never ends
+    waiting = "team" if mail.awaited(org.state, org.charter, member.name) else "background" if background else ""
     leaving = member.retiring and (member.retiring not in org.state.mail or org.state.mail[member.retiring].shown)
     ends = member.attended or member.typed or member.said or waiting or leaving or delivery.brake(org, member, False)
     if not ends and not mail.waking(org.state, member.name) and (more := _unfinished(org, member, call)):
         return Reply(context=more)
+    if member.forsaken and not org.state.tasks[member.task].planned:  # a planned member's go when it retires
+        from nest.actions import tasking
+
+        tasking.clear_away(org, member)
     text = "\n\n".join(filter(None, (member.first, call.text)))
     stopped = event(
         "stopped", member.name, to=member.supervisor, call=last, waiting="" if member.said or member.typed else waiting
@@ -71,19 +76,25 @@ def _unfinished(org: Org, member: Member, call: Call) -> str:
     if member.plan == "needed" or any(request.member == member.name for request in org.state.requests.values()):
         return ""
     if task and member.touched and org.charter["gates.idle"] and not member.read_only:
-        from nest.actions import running, tasking
+        from nest.actions import finishing, running
 
         org.append(
             event("called", member.name, action="gates", timeout=org.charter.seconds("merge.timeout"), permission="")
         )
         failed = running.gates(org, member, "gates.idle")
-        if failed and tasking.gate_failed(org, task, failed):
+        if failed and finishing.gate_failed(org, task, failed):
             org.append(event("reminded", member.name, kind="gate", text=call.text))
             return f"nest: a gate failed; fix it before you finish. {failed}"
         if failed:
             return ""
     referred = any(each.refiner == member.name for each in org.state.tasks.values())
-    if member.reminded or not (referred or (task and task.planned) or _has_changes(member)):
+    dropped = member.task and org.state.tasks[member.task].state == "escalated"
+    if (
+        member.reminded
+        or member.forsaken
+        or dropped
+        or not (referred or (task and task.planned) or _has_changes(member))
+    ):
         return ""
     org.append(event("reminded", member.name, kind="status", text=call.text))
     return ASK_STATUS

@@ -132,12 +132,15 @@ def _test(org: Org, task: Task, target: str, manager: Member | None) -> bool:
             candidate, trouble = _try(org, task, target, "")
         if not users or git.resolve(org.root, users) == theirs:
             break
-    if trouble:
-        signals.commit(org, event("troubled", task.owner, task=task.id, text=trouble))
-    else:
-        tested = {"task": task.id, "onto": candidate.onto, "commit": candidate.commit}
-        org.append(event("tested", manager.name if manager else NEST, **tested))
-    return not trouble
+    with org:  # it can be canceled until it has passed
+        if task.state != "done":
+            return False
+        if trouble:
+            signals.commit(org, event("troubled", task.owner, task=task.id, text=trouble))
+        else:
+            tested = {"task": task.id, "onto": candidate.onto, "commit": candidate.commit}
+            org.append(event("tested", manager.name if manager else NEST, **tested))
+        return not trouble
 
 
 def _try(org: Org, task: Task, target: str, follow: str) -> tuple[merge.Candidate, str]:
@@ -162,7 +165,7 @@ def _advance(org: Org, task: Task, target: str, manager: Member | None) -> None:
         return
     events, where = [], "your branch" if manager else target
     if state.branch and not manager:
-        followed = merge.advance(org.root, state.branch, commit)
+        followed = landing.lead(org, commit)
         events, where = [event("followed", ok=followed)], state.branch if followed else target
     result, owner = "merged, tested" if org.charter["merge.test"] else "merged, untested", state.find(task.owner)
     events.append(

@@ -80,7 +80,7 @@ def launch(org: Org, name: str) -> None:
         org.append(event("launched", name, ticket=ticket))
     try:
         unready = org.path("members", name, "unready")  # outlasts a halt, or a steward's death, during set-up
-        if member.isolated and (member.clean or not member.branch):
+        if member.isolated and (member.clean or not member.branch or not os.path.isdir(member.cwd)):
             files.replace(unready, b"")
             place_in_worktree(org, member)
         if os.path.exists(unready) and (failed := running.set_up(org, member.cwd)):
@@ -94,11 +94,13 @@ def launch(org: Org, name: str) -> None:
 def place_in_worktree(org: Org, member: Member) -> None:
     """A direct hire starts from its supervisor's HEAD; planned or rejected work from what has landed."""
     task = org.state.tasks.get(member.task)
-    start = landing.latest(org, member.name) if member.clean or (task and (task.planned or task.after)) else ""
+    kept = "" if member.clean or not member.branch else git.resolve(org.root, member.branch)  # its folder was removed
+    fresh = member.clean or (task and (task.planned or task.after))
+    start = kept or (landing.latest(org, member.name) if fresh else "")
     start = start or git.require(member.cwd if os.path.isdir(member.cwd) else org.root, "HEAD")
     saved = trees.remove(org.root, member.cwd, member.branch, [start]) if member.branch else ""
     path, branch = trees.create(org.root, org.name, member.name, start)
-    org.append(event("placed", member.name, cwd=path, branch=branch, base=start, ref=saved))
+    org.append(event("placed", member.name, cwd=path, branch=branch, base=member.base if kept else start, ref=saved))
 
 
 def _failed_start(org: Org, member: Member, why: str) -> None:

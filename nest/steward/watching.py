@@ -7,7 +7,7 @@ import time
 from nest.actions import faults, hiring, signals, spending
 from nest.org import chart, health, mail
 from nest.org.state import NEST, event
-from nest.store import place
+from nest.store import place, processes
 from nest.store.org import Org
 from nest.views import history, status, text
 from nest.workspace import commands
@@ -32,7 +32,8 @@ def stalled(org: Org, name: str) -> None:
 
 
 def hung(org: Org, name: str) -> None:
-    faults.record(org, org.state.members[name], "hung", _silence(org, name))
+    member = org.state.members[name]
+    faults.record(org, member, "hung", _silence(org, name) if processes.alive(member) else "its process ended mid-turn")
 
 
 def exhausted(org: Org, name: str) -> None:

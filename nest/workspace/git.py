@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import subprocess
+from collections.abc import Iterator
 
 from nest.errors import Refused
+from nest.store import files
 
 TREES = os.path.join(".nest", "worktrees")
 
@@ -31,6 +34,7 @@ _SETTINGS = (
     "submodule.recurse=false",
 )
 _OPERATIONS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
+_BYPRODUCTS = "nest-byproducts"
 SEQUENCES = ("rebase-merge", "rebase-apply", "sequencer")
 
 
@@ -99,9 +103,47 @@ def contains(cwd: str, tip: str, commit: str) -> bool:
     return attempt(cwd, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)[0] == 0
 
 
-def uncommitted(cwd: str) -> list[str]:
+def _changes(cwd: str) -> set[str]:
     entries = names(git(cwd, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"))
-    return sorted({entry[3:] for entry in entries})
+    return {entry[3:] for entry in entries}
+
+
+def uncommitted(cwd: str) -> list[str]:
+    changes = _changes(cwd)
+    return sorted(changes and changes - byproducts(cwd))
+
+
+def _stamp(cwd: str, path: str) -> str:
+    try:
+        facts = os.lstat(os.path.join(cwd, path))
+    except OSError:
+        return f"0 0 {path}"
+    return f"{facts.st_size} {facts.st_mtime_ns} {path}"
+
+
+@contextlib.contextmanager
+def byproducts_noted(cwd: str) -> Iterator[None]:
+    """What changes meanwhile is nobody's work, and is neither committed nor saved unless it changes again."""
+    work = uncommitted(cwd)
+    yield
+    stamps = (_stamp(cwd, path) for path in _changes(cwd).difference(work))
+    files.replace(os.path.join(git_dir(cwd), _BYPRODUCTS), os.fsencode("\0".join(stamps)))
+
+
+def byproducts(cwd: str) -> set[str]:
+    record = os.path.join(git_dir(cwd), _BYPRODUCTS)
+    if not os.path.isfile(record) or os.path.islink(record):  # a sealed member can write there
+        return set()
+    with open(record, "rb") as file:
+        paths = {stamp: stamp.split(" ", 2)[-1] for stamp in names(os.fsdecode(file.read()))}
+    return {path for stamp, path in paths.items() if stamp == _stamp(cwd, path)}
+
+
+def add_work(cwd: str, index: str = "") -> None:
+    git(cwd, "add", "--all", index=index)
+    if left := byproducts(cwd):
+        reset = ("--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
+        git(cwd, *reset, stdin="\0".join(left), index=index)
 
 
 def differs(cwd: str, base: str) -> bool:
@@ -143,13 +185,15 @@ def commit_all(cwd: str, message: str) -> str:
     under_way, changed = operations(cwd), uncommitted(cwd)
     if under_way.intersection(SEQUENCES):
         raise Refused(f"a rebase or cherry-pick is unfinished in {cwd}; continue or abort it first")
+    if nested := [path for path in changed if path.endswith("/")]:  # git would commit a pointer, and no file
+        raise Refused(f"{nested[0]} is a git repository of its own; delete {nested[0]}.git, or have git ignore it")
     if changed or "MERGE_HEAD" in under_way:
         # `git add` moves a conflict to the resolve-undo list, whether or not it was resolved.
         suspects = set(conflicts(cwd) + conflicts(cwd, "--resolve-undo")).intersection(changed)
         marked = [path for path in sorted(suspects) if _has_markers(cwd, path)]
         if marked:
             raise Refused(f"conflict markers remain in {', '.join(map(repr, marked))}; resolve them first")
-        git(cwd, "add", "--all")
+        add_work(cwd)
         if "MERGE_HEAD" in under_way or attempt(cwd, "diff", "--cached", "--quiet")[0]:
             options = ("--quiet", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
             git(cwd, *identity(cwd), "commit", *options, stdin=message.replace("\0", ""))

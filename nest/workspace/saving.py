@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from nest.errors import Refused
-from nest.workspace.git import attempt, commit_tree, git, git_dir, names, resolve
+from nest.workspace.git import add_work, attempt, commit_tree, git, git_dir, names, resolve
 
 # Files in a tree's git directory that name commits which only an unfinished operation holds.
 _HELD = (
@@ -30,7 +30,7 @@ def snapshot(tree: str) -> list[str]:
         if (admin / "index").exists():
             shutil.copy2(admin / "index", index)
         staged = attempt(tree, "write-tree", index=index)[1]
-        git(tree, "add", "--all", index=index)
+        add_work(tree, index)
         files = git(tree, "write-tree", index=index)
         _check_nested(tree, names(git(tree, "ls-files", "-z", "--stage", index=index)))
     last = git(tree, "rev-parse", head + "^{tree}") if head else ""

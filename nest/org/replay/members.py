@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nest.org import budget
-from nest.org.replay.messages import close_requests
+from nest.org.replay.messages import climbed, close_requests
 from nest.org.state import HUMAN, Member, State
 
 TYPE_CHECKING = False
@@ -23,6 +23,8 @@ def closed(s: State, m: Member, e: Event) -> None:
 
 def halted(s: State, m: Member, e: Event) -> None:
     s.halted = e["text"]
+    if m.name in s.members:
+        s.urgent = s.position
     for member in s.members.values():
         if not member.attended and member.phase in ("starting", "busy"):
             member.interrupted = bool(member.session)
@@ -75,7 +77,7 @@ def _set_aside(s: State, former: Member) -> None:
 
 def placed(s: State, m: Member, e: Event) -> None:
     m.cwd, m.branch, m.base, m.clean = e["cwd"], e["branch"], e["base"], False
-    m.saved = e.get("ref") or m.saved
+    m.saved, m.forsaken = e.get("ref") or m.saved, False
 
 
 def launched(s: State, m: Member, e: Event) -> None:
@@ -142,7 +144,7 @@ def replaced(s: State, m: Member, e: Event) -> None:
     _end_session(m)
     m.phase, m.ticket, m.clean = "queued", "", e.get("clean", False)
     m.model, m.backend, m.mode = (e.get(key, getattr(m, key)) for key in ("model", "backend", "mode"))
-    m.fault, m.stuck, m.status, m.first, m.said, m.until, m.nudges = "", False, "", "", 0, 0.0, 0
+    m.fault, m.stuck, m.status, m.said, m.until, m.nudges = "", False, "", 0, 0.0, 0
     close_requests(s, m.name)
     for mail in s.mail.values():
         if mail.holder == m.name:
@@ -175,7 +177,7 @@ def retired(s: State, m: Member, e: Event) -> None:
             del s.mail[mail.id]
     for request in s.requests.values():
         if request.holder == m.name:
-            request.holder = m.supervisor
+            climbed(s, Member(), {"id": request.id, "to": m.supervisor, "t": e["t"]})
     if s.planner == m.name:
         s.planner = m.supervisor
     for field in ("claims", "calls", "talk", "known", "warned", "first", "action"):

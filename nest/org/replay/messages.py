@@ -68,10 +68,12 @@ def _note_answer(s: State, sender: Member, reader: Member) -> None:
     above = reader.supervisor
     while above in s.members and above != sender.name:
         above = s.members[above].supervisor
-    if above == sender.name:
+    # One who passed the question on has no answer to give, and may only be saying so.
+    passed_on = any(r.member == reader.name and sender.name in r.passers for r in s.requests.values())
+    if above == sender.name and not passed_on:
         close_requests(s, reader.name, "question")
-        reader.reminded = False
-        reader.status = ""
+        reader.said = reader.said if reader.status == "done" else 0
+        reader.reminded, reader.status = False, ""
         if reader.stuck:
             reader.fault, reader.stuck = "", False
 
@@ -94,6 +96,8 @@ def close_requests(s: State, name: str, topic: str = "") -> None:
     for request in list(s.requests.values()):
         if request.member == name and topic in ("", request.topic):
             del s.requests[request.id]
+            if request.id in s.mail and s.mail[request.id].to != request.holder:  # it climbed for an answer
+                s.mail[request.id].wake = False
 
 
 def read(s: State, m: Member, e: Event) -> None:
@@ -122,6 +126,8 @@ def climbed(s: State, m: Member, e: Event) -> None:
     if key in s.requests:
         request = s.requests[key]
         request.holder, request.since = to, e["t"]
+        if m.name and request.topic == "question":
+            request.passers = [*request.passers, m.name]
         kind = "question" if request.topic in ("question", "dispute") else "approval"
         s.mail.setdefault(key, Mail(id=key, sender=request.member, to=to, kind=kind, offset=request.offset))
     mail = s.mail[key]

@@ -19,7 +19,7 @@ def prompted(s: State, m: Member, e: Event) -> None:
         return
     m.typed, m.permission = e["typed"], e["permission"] or m.permission
     m.phase, m.seen, m.until, m.began, m.action, m.gone = "busy", e["t"], 0.0, 0.0, "", False
-    m.first, m.reminded, m.said, m.waiting, m.fault, m.stuck = "", False, 0, "", "", False
+    m.reminded, m.said, m.waiting, m.fault, m.stuck = False, 0, "", "", False
     m.transcript = e.get("transcript") or m.transcript
     m.unlisted = max(m.unlisted, m.official - m.before - m.metered)  # between turns both counts are whole
     if m.typed:
@@ -77,7 +77,7 @@ def stopped(s: State, m: Member, e: Event) -> None:
     _end_turn(m, e)
     if m.fault == "crash":  # the hook outlived its process, and the turn was whole
         m.fault = ""
-    m.waiting, m.last, m.calls, m.nudges, m.retries = e["waiting"], e["call"], [], 0, 0
+    m.waiting, m.last, m.first, m.calls, m.nudges, m.retries = e["waiting"], e["call"], "", [], 0, 0
     for mail in [mail for mail in s.mail.values() if mail.shown and mail.holder == m.name]:
         del s.mail[mail.id]
 
@@ -85,7 +85,7 @@ def stopped(s: State, m: Member, e: Event) -> None:
 def _end_turn(m: Member, e: Event) -> None:
     if m.phase != "retired":
         m.phase = "idle"
-    m.seen, m.until, m.action, m.first, m.said, m.waiting = e["t"], 0.0, "", "", 0, ""
+    m.seen, m.until, m.action, m.said, m.waiting = e["t"], 0.0, "", 0, ""
 
 
 def interrupted(s: State, m: Member, e: Event) -> None:

@@ -65,8 +65,8 @@ def rejected(s: State, m: Member, e: Event) -> None:
 
 def tested(s: State, m: Member, e: Event) -> None:
     """The event's member is the manager on whose branch the task will land, if any."""
-    s.tasks[e["task"]].landing = [e["onto"], e["commit"]]
-    m.touched = True
+    task = s.tasks[e["task"]]
+    task.landing, task.via, m.touched = [e["onto"], e["commit"]], m.task, True
 
 
 def moved(s: State, m: Member, e: Event) -> None:
@@ -85,7 +85,8 @@ def moved(s: State, m: Member, e: Event) -> None:
         owner.base = e.get("base", owner.base)
         others = [t.id for t in s.tasks.values() if t.owner == owner.name and t.state == "in_progress"]
         owner.task = others[-1] if others else owner.task
-        owner.claims = []
+        owner.claims = owner.claims if others else []
+        owner.forsaken = state == "canceled" and owner.task == task.id and bool(owner.branch) and not owner.attended
         for dispute in [r for r in s.requests.values() if (r.member, r.topic) == (owner.name, "dispute")]:
             del s.requests[dispute.id]
             s.mail.pop(dispute.id, None)
