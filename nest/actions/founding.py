@@ -117,6 +117,13 @@ def amend(org: Org, caller: Caller, values: dict[str, Any], source: str = "--set
             caller.must_be_person("change the charter")
         charter = Charter({**org.charter.values, **values})
         settings.check_together(charter)
+        for member in org.state.members.values():
+            if changed := [
+                name for name in member.hands if charter["hands"].get(name) != org.charter["hands"].get(name)
+            ]:
+                raise Refused(
+                    f"{member.name} holds {changed[0]} hands, which only their recipe can release; retire it first"
+                )
         least = charter["budget.total_usd"] - budget.uncommitted(org.state, charter)
         if charter["budget.total_usd"] < min(least, org.charter["budget.total_usd"]) - 1e-6:
             raise Refused(f"${least:.2f} is already spent or handed out; retire members first, or set at least that")

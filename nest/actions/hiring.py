@@ -109,9 +109,11 @@ def _rights(org: Org, caller: Caller, extra: Sequence[str]) -> dict[str, object]
 
 
 def _money(org: Org, caller: Caller, terms: Terms) -> float:
+    if terms.name == EXECUTIVE and terms.usd:
+        raise Refused("the executive's budget is the org's; leave --budget out, and set budget.total_usd")
     if terms.name == EXECUTIVE:
         return 0.0
-    spare = budget.spare(org.state, org.charter, caller.name)
+    spare = budget.cents(budget.spare(org.state, org.charter, caller.name))
     usd = terms.usd or budget.default_share(org.state, org.charter, caller.name)
     if usd > spare or not usd:
         more = "raise budget.total_usd with `nest config --set`" if caller.person else "ask with `nest escalate`"

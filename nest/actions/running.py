@@ -82,8 +82,7 @@ def _recipe(org: Org, name: str) -> hands.Recipe:
 def _turn(org: Org, member: Member, name: str) -> Iterator[None]:
     """One call at a time on a member's hands, which hold one copy of its files."""
     os.makedirs(org.path("members", member.name), exist_ok=True)
-    lock = org.path("members", member.name, f"hands-{name.encode().hex()}.lock")
-    with files.Held(lock, org.charter.seconds("merge.timeout")):
+    with files.Held(_file(org, member, name, "lock"), org.charter.seconds("merge.timeout")):
         org.refresh()
         yield
 
@@ -99,7 +98,7 @@ def on_hands(org: Org, member: Member | None, name: str, cwd: str, argv: list[st
             _release(org, name, handle)
     with _turn(org, member, name):
         if name not in member.hands:
-            org.append(event("provisioned", member.name, hands=name, handle=hands.provision(recipe)))
+            _provision(org, member, name)
         if member.phase == "retired":  # meanwhile, so its other hands may have been released already
             release(org, member, name)
             raise Refused(f"{member.name} has retired; end your turn")
@@ -108,6 +107,28 @@ def on_hands(org: Org, member: Member | None, name: str, cwd: str, argv: list[st
         except hands.Dead:
             release(org, member, name)
             raise
+
+
+def _provision(org: Org, member: Member, name: str) -> None:
+    """If this process is ended meanwhile, the hands may come to exist with nobody knowing their handle."""
+    _tell_of_unclaimed(org, member, name)
+    files.replace(_file(org, member, name, "asked"), b"")
+    try:
+        org.append(event("provisioned", member.name, hands=name, handle=hands.provision(_recipe(org, name))))
+    except Refused:
+        files.remove(_file(org, member, name, "asked"))
+        raise
+    files.remove(_file(org, member, name, "asked"))
+
+
+def _tell_of_unclaimed(org: Org, member: Member, name: str) -> None:
+    if files.remove(_file(org, member, name, "asked")):
+        said = f"{member.name} was cut off while it provisioned {name} hands, which may be left over; remove them."
+        signals.commit(org, mail.notice(HUMAN, said, wake=False))
+
+
+def _file(org: Org, member: Member, name: str, kind: str) -> str:
+    return org.path("members", member.name, f"hands-{name.encode().hex()}.{kind}")
 
 
 def _release(org: Org, name: str, handle: str) -> None:
@@ -122,6 +143,13 @@ def _release(org: Org, name: str, handle: str) -> None:
 def release(org: Org, member: Member, name: str) -> None:
     _release(org, name, member.hands[name])
     org.append(event("dropped", member.name, hands=name))
+
+
+def release_all(org: Org, member: Member) -> None:
+    for name in org.charter["hands"]:
+        _tell_of_unclaimed(org, member, name)
+    for name in list(member.hands):
+        release(org, member, name)
 
 
 def pass_on(org: Org, caller: Caller, name: str, to: str) -> None:

@@ -155,15 +155,21 @@ def grant(org: Org, caller: Caller, name: str, usd: float) -> float:
         if name == caller.name:
             caller.must_be_person("raise your own budget")
         member = caller.subordinate(state, name)
+        # One whose last message took it past its budget was not stopped, but neither was it asked to finish.
+        stopped = member.exhausted or (
+            member.touched and not member.attended and budget.left(state, charter, member) <= 0
+        )
         path = [name, *chart.above(state, name)]
         source = caller.name if not caller.person else EXECUTIVE if EXECUTIVE in path[1:] else HUMAN
         spare = 0.0 if name == EXECUTIVE else budget.spare(state, charter, source)
         rise = max(round(usd - spare, 6), 0.0)
         if rise and not caller.person:
-            raise Refused(f"you can hand out only ${spare:.2f} more; grant less, or ask with `nest escalate`")
+            raise Refused(
+                f"you can hand out only ${budget.cents(spare):.2f} more; grant less, or ask with `nest escalate`"
+            )
         if rise:
             founding.amend(org, caller, {"budget.total_usd": round(charter["budget.total_usd"] + rise, 6)}, "grant")
         budgets = {step: usd for step in path[: path.index(source)] if step != EXECUTIVE}
-        text = f"You were granted ${usd:.2f} more." + " Carry on." * member.exhausted
-        signals.commit(org, event("granted", name, budgets=budgets, usd=usd), mail.notice(name, text, member.exhausted))
+        text = f"You were granted ${usd:.2f} more." + " Carry on." * stopped
+        signals.commit(org, event("granted", name, budgets=budgets, usd=usd), mail.notice(name, text, stopped))
         return rise

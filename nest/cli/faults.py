@@ -45,7 +45,10 @@ def inspect(call: Invocation) -> None:
     org, args = call.org, call.args
     member = callers.known(org.state, args.name, retired=True)
     reader = _at_the_top(call)
-    if reader.name not in (member.name, member.supervisor) and not reader.oversees(org.state, member.supervisor):
+    boss = member.supervisor
+    for _ in org.state.retired:
+        boss = org.state.retired[boss].supervisor if boss in org.state.retired else boss
+    if reader.name not in (member.name, boss) and not reader.oversees(org.state, boss):
         raise Refused(f"{member.name} is not below you; ask it with `nest msg`")
     word, evidence, step = health.health(org.state, org.charter, member, processes.alive(member), time.time())
     steps = history.page(member, args.limit, args.after, args.before, args.search)

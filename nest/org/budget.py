@@ -59,7 +59,12 @@ def default_share(state: State, charter: Charter, name: str, places: int = 0) ->
     """A hire's budget when none is named: an even share for each free place, in whole cents."""
     queued = sum(member.phase == "queued" for member in state.members.values())
     places = places or charter["limits.max_concurrent"] - chart.mid_turn(state) - queued
-    return int(spare(state, charter, name) / max(places, 2) * 100 + 1e-6) / 100
+    return cents(spare(state, charter, name) / max(places, 2))
+
+
+def cents(usd: float) -> float:
+    """Rounded down."""
+    return int(usd * 100 + 1e-6) / 100
 
 
 def nearly_spent(state: State, charter: Charter, member: Member) -> bool:

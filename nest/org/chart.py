@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.org.charter import Charter
 
+WINDOWED = "claude"  # the harness whose usage windows the log has
+
 
 def team(state: State, name: str) -> list[Member]:
     return [member for member in state.members.values() if member.supervisor == name]
@@ -51,7 +53,8 @@ def window_reset(state: State, charter: Charter, now: float) -> float:
 
 def admitted(state: State, charter: Charter, now: float) -> list[Member]:
     """The queued members that may start now, first come first served. One that waits idle holds no place."""
-    if state.halted or state.tripped or window_reset(state, charter, now):
+    if state.halted or state.tripped:
         return []
-    queue = [member for member in state.members.values() if member.phase == "queued"]
+    full = WINDOWED if window_reset(state, charter, now) else ""
+    queue = [member for member in state.members.values() if member.phase == "queued" and member.backend != full]
     return queue[: max(charter["limits.max_concurrent"] - mid_turn(state), 0)]

@@ -52,9 +52,12 @@ def wake_due(state: State, charter: Charter, member: Member, now: float) -> bool
     ready = [mail for mail in waking(state, member.name) if mail.hold <= now]
     if not ready or (now < member.calm and now < min(mail.since for mail in ready) + LONGEST_HOLD):
         return False
+    return seems_idle(charter, member, now) and can_wake(state, charter, member)
+
+
+def seems_idle(charter: Charter, member: Member, now: float) -> bool:
     doubt = min(TURN_DOUBT, charter.seconds("stall.quiet"))
-    at_rest = member.phase == "idle" or (member.phase == "busy" and now >= max(member.seen + doubt, member.until))
-    return at_rest and can_wake(state, charter, member)
+    return member.phase == "idle" or (member.phase == "busy" and now >= max(member.seen + doubt, member.until))
 
 
 def notice_due(state: State, member: Member) -> bool:

@@ -37,7 +37,7 @@ def check(org: Org, member: Member, call: Call) -> Reply | None:
     if call.permission == "auto" and os.path.isdir(org.path("members", member.name, "answers")):
         from nest.session import permissions
 
-        if permissions.use_late_approval(org, member, call):
+        if permissions.already_allowed(org, member, call):
             return Reply(decision="allow", context="\n".join(warnings))
     return Reply(context="\n".join(warnings)) if warnings else None
 

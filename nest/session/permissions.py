@@ -78,7 +78,7 @@ def request(org: Org, member: Member, call: Call) -> Reply | None:
     """Hold the call until it is answered or `permissions.timeout` passes."""
     if member.attended:
         return None
-    if use_late_approval(org, member, call) or _ruled_in(org, member, call):
+    if already_allowed(org, member, call):
         return Reply(decision="allow")
     with org:
         key = _ask(org, member, call)
@@ -124,7 +124,11 @@ def denied(org: Org, member: Member, call: Call) -> None:
         )
 
 
-def use_late_approval(org: Org, member: Member, call: Call) -> bool:
+def already_allowed(org: Org, member: Member, call: Call) -> bool:
+    return _use_late_approval(org, member, call) or _ruled_in(org, member, call)
+
+
+def _use_late_approval(org: Org, member: Member, call: Call) -> bool:
     """An approval that came after the call was denied lets that very call through, once."""
     folder, exact = org.path("members", member.name, "answers"), _exactly(member, call)
     for name in os.listdir(folder) if os.path.isdir(folder) else ():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from nest.actions import signals, spending
 from nest.harness import Call, Reply
 from nest.org import mail
@@ -26,11 +28,14 @@ def _begin(org: Org, member: Member, call: Call) -> Reply | None:
         return None if member.phase == "busy" else Reply(halt=delivery.for_person(org, member) or "nest: no new mail")
     # The harness's own prompts, such as a subagent's result, continue what the last turn was.
     typed = call.origin == "person" or (call.origin == "harness" and member.typed)
-    if stopped := delivery.brake(org, member, typed or (member.typed and member.phase == "busy")):
+    # A typed turn that its person interrupted must not lend its freedom from the budget to a woken one.
+    escaped = woken and member.typed and mail.seems_idle(org.charter, member, time.time())
+    mid_turn = member.phase == "busy" and not escaped
+    if stopped := delivery.brake(org, member, typed or (member.typed and mid_turn)):
         if not org.state.halted:
             spending.exhaust(org, member)
         return Reply(halt=stopped)
-    if not (woken and member.phase == "busy") or member.nudges:
+    if not (woken and mid_turn) or member.nudges:
         org.append(event("prompted", member.name, typed=typed, permission=call.permission))
     reply = Reply(context=delivery.context(org, member, call, True), notice=delivery.for_person(org, member))
     signals.ensure_steward(org)

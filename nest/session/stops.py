@@ -57,10 +57,10 @@ def _report(org: Org, member: Member, text: str, waiting: bool) -> Event:
     """A report wakes the supervisor unless more is sure to follow it."""
     state = org.state
     report = event("sent", member.name, to=member.supervisor, kind="report", text=text)
-    if member.plan == "needed" and not waiting:
+    asked = [request.topic for request in state.requests.values() if request.member == member.name]
+    if member.plan == "needed" and not waiting and "question" not in asked:
         return {**report, "kind": "approval", "topic": "plan", "text": f"My plan:\n{text}", "wake": True}
     task = state.tasks.get(member.task)
-    asked = any(r.member == member.name for r in state.requests.values())
     handled = member.name == REFINERY or (
         task and (task.state == "done" or (task.planned and task.state != "in_progress"))
     )

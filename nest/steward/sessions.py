@@ -80,7 +80,8 @@ def launch(org: Org, name: str) -> None:
         org.append(event("launched", name, ticket=ticket))
     try:
         unready = org.path("members", name, "unready")  # outlasts a halt, or a steward's death, during set-up
-        if member.isolated and (member.clean or not member.branch or not os.path.isdir(member.cwd)):
+        isolated = member.isolated or org.charter["sandbox"]
+        if isolated and (member.clean or not member.branch or not os.path.isdir(member.cwd)):
             files.replace(unready, b"")
             place_in_worktree(org, member)
         if os.path.exists(unready) and (failed := running.set_up(org, member.cwd)):
@@ -244,9 +245,9 @@ def clear(org: Org, name: str) -> None:
         return
     stop(org, name)
     spending.settle(org, member)
-    for hands in list(member.hands):
-        running.release(org, member, hands)
+    running.release_all(org, member)
     if member.branch:
+        _move_lodgers(org, member)
         try:
             saved = trees.remove(org.root, member.cwd, member.branch, [member.base, landing.target(org, name)])
             told = (
@@ -258,6 +259,17 @@ def clear(org: Org, name: str) -> None:
     for folder in (org.path("members", name), post_folder(org, member)):
         shutil.rmtree(folder, ignore_errors=True)
     signals.commit(org, event("cleared", name, ref=saved), *told)
+
+
+def _move_lodgers(org: Org, leaver: Member) -> None:
+    """Hires that share a worktree which is about to go move to their new supervisor's checkout."""
+    with org:
+        for member in [m for m in org.state.members.values() if m.cwd == leaver.cwd and not (m.isolated or m.attended)]:
+            hosts = (org.state.members[name].cwd for name in chart.above(org.state, member.name)[:-1])
+            cwd = next((cwd for cwd in hosts if cwd != leaver.cwd), org.root)
+            fresh = event("replaced", member.name, text=f"the worktree of {leaver.name}, which you shared, has gone")
+            placed = event("placed", member.name, cwd=cwd, branch="", base="")
+            signals.commit(org, placed, *[fresh] * (member.phase in ("starting", "busy")))
 
 
 SLOW = (launch, resume, stop, reap, unstarted, crashed, overspent, recover, clear)

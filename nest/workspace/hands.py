@@ -107,7 +107,8 @@ def _last_line(result: Result) -> str:
 def _archive(root: Path) -> bytes:
     """The checkout under `files`, and in `sending` the list from which the next call learns of deletions."""
     paths = [path.relative_to(root) for path in _files(root)]
-    entries = {os.fsencode(part.as_posix()) for path in paths for part in (path, *path.parents)}
+    folders = {f"{folder.as_posix()}/" for path in paths for folder in path.parents}  # unlike a file of that name
+    entries = map(os.fsencode, folders.union(path.as_posix() for path in paths))
     listing = b"".join(name + b"\0" for name in sorted(entries))
     header = tarfile.TarInfo("sending")
     header.size = len(listing)

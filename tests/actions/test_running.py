@@ -1,7 +1,11 @@
 """Who holds which hands, and when they come and go. The hands here are folders."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -9,6 +13,7 @@ import pytest
 from nest.actions import running
 from nest.errors import Refused
 from nest.workspace import hands
+from tests import working
 
 
 @pytest.fixture
@@ -118,3 +123,54 @@ def test_an_idle_gate_whose_hands_cannot_be_made_fails_instead_of_breaking_the_h
     places.rmdir()
     office.tool("ann", command="touch new.txt")
     assert "could not be run: provisioning the hands failed" in office.stop("ann").context
+
+
+def one_place(place, provision=""):
+    """The setting for hands that are folders in `place`, which stands for a machine."""
+    recipe = {
+        "provision": ["sh", "-c", f'cd {place}; made=$(mktemp -d hands.XXXXXX); {provision} echo "$made"'],
+        "execute": ["sh", "-c", f"cd {place}/{{handle}} && exec sh"],
+        "release": ["rm", "-rf", f"{place}/{{handle}}"],
+    }
+    return f"hands={json.dumps({'big': recipe})}"
+
+
+def test_the_human_hears_of_hands_when_exec_is_ended_while_they_are_provisioned(office, places, tmp_path):
+    """As when the Bash tool's two minutes pass while a cluster queues the request."""
+    office.init(one_place(places, f"touch {tmp_path}/asked; while test -e {tmp_path}/asked; do sleep 0.05; done;"))
+    office.hire("ann")
+    ann = office.member("ann")
+    env = {**os.environ, "CLAUDE_CODE_SESSION_ID": ann.session, "PYTHONPATH": str(Path(__file__).parents[2])}
+    call = subprocess.Popen([sys.executable, "-m", "nest", "exec", "big", "--", "true"], cwd=ann.cwd, env=env)
+    while not (tmp_path / "asked").exists() and call.poll() is None:
+        time.sleep(0.02)
+    call.terminate()
+    call.wait()
+    office.nest("retire", "ann", "--force")
+
+    (tmp_path / "asked").unlink()
+    assert "may be left over" in working.inbox(office)
+
+
+def test_hands_are_released_by_the_recipe_that_made_them(office, places, tmp_path):
+    office.init(one_place(places))
+    office.hire("ann")
+    office.nest("exec", "big", "--", "true", by="ann")
+    (tmp_path / "other").mkdir()
+    assert "ann holds big" in office.nest("config", "--set", one_place(tmp_path / "other"), code=1)
+    office.nest("retire", "ann", "--force")
+
+    assert not list(places.iterdir())
+
+
+def test_hands_survive_a_file_that_becomes_a_folder(office, places):
+    office.init(one_place(places))
+    office.hire("ann")
+    config = Path(office.member("ann").cwd, "config")
+    config.write_text("one\n")
+    office.nest("exec", "big", "--", "touch", "built", by="ann")
+    config.unlink()
+    config.mkdir()
+    (config / "main").write_text("two\n")
+
+    assert office.nest("exec", "big", "--", "cat", "built", "config/main", by="ann") == "two\n"

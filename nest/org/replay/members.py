@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nest.org import budget
-from nest.org.replay.messages import climbed, close_requests
+from nest.org.replay.messages import climbed, close_requests, take_back
 from nest.org.state import HUMAN, Member, State
 
 TYPE_CHECKING = False
@@ -112,9 +112,8 @@ def bound(s: State, m: Member, e: Event) -> None:
             mail.shown = mail.shown and mail.holder != m.name
     m.pid, m.birth, m.job = e["pid"], e["birth"], e["job"] or m.job
     m.transcript, m.gone, m.seen = e["transcript"], False, e["t"]
-    for mail in s.mail.values():
-        if mail.to == m.name and m.attended and not mail.shown and mail.id not in s.requests:
-            mail.holder, mail.since = m.name, e["t"]
+    if m.attended:
+        take_back(s, m, e)
 
 
 def strayed(s: State, m: Member, e: Event) -> None:

@@ -135,6 +135,13 @@ def climbed(s: State, m: Member, e: Event) -> None:
     _reach_human(s, mail)
 
 
+def take_back(s: State, m: Member, e: Event) -> None:
+    """Mail that climbed past a member, and that nobody has read, returns once the member can take it."""
+    for mail in s.mail.values():
+        if mail.to == m.name and not mail.shown and mail.id not in s.requests:
+            mail.holder, mail.since = m.name, e["t"]
+
+
 def held(s: State, m: Member, e: Event) -> None:
     """A hook began or ceased to hold a tool call for a request."""
     m.seen = e["t"]

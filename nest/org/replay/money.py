@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from nest.org import budget
+from nest.org.replay.messages import take_back
 from nest.org.state import Member, State
 
 TYPE_CHECKING = False
@@ -61,6 +62,7 @@ def granted(s: State, m: Member, e: Event) -> None:
     for member, usd in [(s.members[name], float(usd)) for name, usd in e["budgets"].items()]:
         member.budget += usd
     m.exhausted = False
+    take_back(s, m, e)
 
 
 EVENTS = (metered, measured, granted)
