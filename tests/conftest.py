@@ -1,10 +1,14 @@
 import os
+import signal
 
 import pytest
 
 from tests.office import Office
 
 INHERITED = ("ANTHROPIC", "CLAUDE", "CODEX", "GIT_", "NEST", "OPENAI", "XDG_")
+
+# A suite that a shell started with `&` ignores Ctrl-C, and so would every program that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

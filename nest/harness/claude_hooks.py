@@ -33,7 +33,7 @@ def read_call(event: str, payload: dict[str, Any]) -> Call:
     call.text = call.text or _text(payload, "prompt", "last_assistant_message")
     call.background = any(task.get("type") != "monitor" for task in payload.get("background_tasks") or ())
     call.finished = [_tool(done) for done in payload.get("tool_calls") or ()]
-    if event == "UserPromptSubmit":
+    if event == "UserPromptSubmit" or "prompt" in payload:  # a prompt's waiter is told of it too
         call.origin = _origin(call.text)
     if event == "StopFailure":
         call.text = call.text or _text(payload, "error_details", "error")

@@ -199,6 +199,7 @@ class State:
         self.urgent = 0  # the last mail that needs the human
         self.notified = 0
         self.standup = 0
+        self.shelved = 0  # the length of `older`, known without unpacking it
         self.notes: list[int] = []
         self.sessions: dict[str, str] = {}  # every session that ever was a member's
         self.tickets: dict[str, str] = {}  # unused ones

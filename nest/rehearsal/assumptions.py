@@ -146,8 +146,8 @@ def hooking(home: Home, probe: Probe) -> Results:
     yield "deny", "not that file" in later[1].results[0] and not (home.repo / "x").exists()
     yield "rewrite", later[2].results[0].startswith("42")
     yield "permission", later[3].results[0].startswith("54") and "not that sum" in later[4].results[0]
-    (done,) = probe.calls("PostToolBatch")[2].finished
-    yield "results", done.command.startswith("python3") and "42" in done.text and done.key
+    (done,) = probe.calls("PostToolBatch")[3].finished
+    yield "results", done.command.startswith("python3") and "54" in done.text and done.key
     yield "stop", "say more" in later[-1].new and probe.calls("Stop")[-1].text == result["result"] == "last words"
 
 
@@ -194,7 +194,7 @@ def metering(home: Home, probe: Probe) -> Results:
     rearm="A waiting UserPromptSubmit hook wakes it too",
     inbox="A hook can wake its own session through its inbox",
     cancel="UserPromptSubmit sees a wake, and can cancel it",
-    listed="`claude agents --json` lists a session until it has ended",
+    listed="`claude agents --json` lists a session until it stops",
     revive="`--bg --resume` keeps a stopped session's id and flags",
     failure="StopFailure tells of an API error",
 )
@@ -228,6 +228,7 @@ def waking(home: Home, probe: Probe) -> Results:
     running = [(row.get("id"), row.get("sessionId")) for row in json.loads(home.claude("agents", "--json").stdout)]
     home.claude("stop", job)
     home.until(lambda: session not in home.claude("agents", "--json").stdout, "the session to leave the list")
+    home.until(lambda: start.pid not in home.processes(), "its process to end")
     yield "listed", (job, session) in running
     home.api.script(None, then=error(400, "invalid_request_error", "Your credit balance is too low"))
     _background(home, "Again.", "--resume", session, cwd=tree)

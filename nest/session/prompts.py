@@ -12,6 +12,8 @@ from nest.session import delivery
 from nest.store import files
 from nest.store.org import Org
 
+TOGETHER = 5.0  # seconds within which two prompts may have been taken from the queue together
+
 
 def prompt(org: Org, member: Member, call: Call) -> Reply | None:
     if call.origin != "wake":
@@ -25,7 +27,10 @@ def _begin(org: Org, member: Member, call: Call) -> Reply | None:
     files.remove(org.path("members", member.name, "consent.json"))
     woken = call.origin == "wake"
     if woken and not mail.waking(org.state, member.name):
-        return None if member.phase == "busy" else Reply(halt=delivery.for_person(org, member) or "nest: no new mail")
+        if member.phase == "busy":
+            return None
+        org.write(time.time(), "members", member.name, "cancelled.json")
+        return Reply(halt=delivery.for_person(org, member) or "nest: no new mail")
     # The harness's own prompts, such as a subagent's result, continue what the last turn was.
     typed = call.origin == "person" or (call.origin == "harness" and member.typed)
     # A typed turn that its person interrupted must not lend its freedom from the budget to a woken one.
@@ -38,5 +43,16 @@ def _begin(org: Org, member: Member, call: Call) -> Reply | None:
     if not (woken and mid_turn) or member.nudges:
         org.append(event("prompted", member.name, typed=typed, permission=call.permission))
     reply = Reply(context=delivery.context(org, member, call, True), notice=delivery.for_person(org, member))
+    if call.origin in ("wake", "harness"):
+        _note_doubt(org, member)
     signals.ensure_steward(org)
     return reply
+
+
+def _note_doubt(org: Org, member: Member) -> None:
+    """Claude Code takes queued notifications together, and makes no request for any if the first is cancelled.
+
+    No hook is told so. The waiter therefore follows such a turn with one more wake, unless it shows life.
+    """
+    if abs(time.time() - (org.read("members", member.name, "cancelled.json") or 0)) < TOGETHER:
+        org.write(member.seen, "members", member.name, "doubted.json")

@@ -46,6 +46,8 @@ def _wait(org: Org, member: Member, call: Call) -> bool:
     if files.lock(org.path("members", member.name, f"waiter-{call.pid}.lock"), patience=0.1) is None:
         return False
     born, due_since = processes.birth(call.pid), 0.0
+    if call.origin:  # the prompt's own hook is taking the mail that is there now
+        _await_ring(org, member, _rung(org, member))
     while True:
         rung = _rung(org, member)
         org.refresh()
@@ -53,13 +55,25 @@ def _wait(org: Org, member: Member, call: Call) -> bool:
         if member.phase == "retired" or not ours or not processes.exists(call.pid, born):
             return False
         due = mail.wake_due(org.state, org.charter, member, time.time())
-        if due and member.chats < claude_inbox.WAKE_LIMIT:
+        if (due and member.chats < claude_inbox.WAKE_LIMIT) or _swallowed(org, member):
             return True
         due_since = (due_since or time.monotonic()) if due else 0.0
         if due and time.monotonic() - due_since >= LOOK and not claude_inbox.post():  # the bell has had its chance
             return True
         signals.ensure_steward(org)
-        for _ in range(int(LOOK / POLL)):
-            time.sleep(POLL)
-            if _rung(org, member) != rung:
-                break
+        _await_ring(org, member, rung)
+
+
+def _await_ring(org: Org, member: Member, rung: int) -> None:
+    for _ in range(int(LOOK / POLL)):
+        time.sleep(POLL)
+        if _rung(org, member) != rung:
+            return
+
+
+def _swallowed(org: Org, member: Member) -> bool:
+    """True once for a turn that began just after a cancelled wake and shows no life: see `prompts._note_doubt`."""
+    began = org.read("members", member.name, "doubted.json")
+    if began is None or abs(time.time() - began) < LOOK:
+        return False
+    return files.remove(org.path("members", member.name, "doubted.json")) and member.seen == began

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -148,6 +149,7 @@ def main(folder: str) -> None:
         os._exit(0)
     for name in [name for name in os.environ if INHERITED.fullmatch(name)]:
         del os.environ[name]
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's `&` ignores it, and sessions would inherit that
     org = Org(folder)
     while (fd := files.lock(org.path(signals.STEWARD_LOCK), patience=0.1)) is not None:
         with _understudy(folder):

@@ -84,6 +84,10 @@ def launch(org: Org, name: str) -> None:
         if isolated and (member.clean or not member.branch or not os.path.isdir(member.cwd)):
             files.replace(unready, b"")
             place_in_worktree(org, member)
+        elif not os.path.isdir(member.cwd):
+            host = org.state.members.get(member.supervisor)
+            cwd = host.cwd if host and os.path.isdir(host.cwd) else org.root
+            org.append(event("placed", name, cwd=cwd, branch="", base=""))
         if os.path.exists(unready) and (failed := running.set_up(org, member.cwd)):
             raise Refused(f"its worktree could not be set up; fix merge.setup. {failed}")
         files.remove(unready)
@@ -120,7 +124,7 @@ def resume(org: Org, name: str) -> None:
     member = org.state.members.get(name)
     if member is None or member.phase != "idle":
         return
-    if member.mode == "batch":  # it is on its way out, and writes its cost as it goes
+    if member.mode == "batch" or member.gone:  # it is on its way out, and writes its cost as it goes
         processes.wait(member.pid, member.birth, 5)
     org.refresh()
     if member.phase != "idle":
@@ -131,6 +135,9 @@ def resume(org: Org, name: str) -> None:
             return
         if member.transcript and not os.path.isfile(member.transcript):  # it ended before its first prompt was saved
             signals.commit(org, event("replaced", name, text="its transcript is gone"))
+            return
+        if not os.path.isdir(member.cwd):  # a session can only be resumed where it began
+            signals.commit(org, event("replaced", name, text="its folder is gone"))
             return
         org.append(*_unseen(org, member), event("launched", name, ticket=""))
     try:
@@ -247,9 +254,9 @@ def clear(org: Org, name: str) -> None:
     spending.settle(org, member)
     running.release_all(org, member)
     if member.branch:
-        _move_lodgers(org, member)
         try:
             saved = trees.remove(org.root, member.cwd, member.branch, [member.base, landing.target(org, name)])
+            _evict(org, member)
             told = (
                 [mail.notice(member.supervisor, f"{name}'s unmerged work is kept on {saved}.", False)] if saved else []
             )
@@ -261,15 +268,12 @@ def clear(org: Org, name: str) -> None:
     signals.commit(org, event("cleared", name, ref=saved), *told)
 
 
-def _move_lodgers(org: Org, leaver: Member) -> None:
-    """Hires that share a worktree which is about to go move to their new supervisor's checkout."""
-    with org:
-        for member in [m for m in org.state.members.values() if m.cwd == leaver.cwd and not (m.isolated or m.attended)]:
-            hosts = (org.state.members[name].cwd for name in chart.above(org.state, member.name)[:-1])
-            cwd = next((cwd for cwd in hosts if cwd != leaver.cwd), org.root)
-            fresh = event("replaced", member.name, text=f"the worktree of {leaver.name}, which you shared, has gone")
-            placed = event("placed", member.name, cwd=cwd, branch="", base="")
-            signals.commit(org, placed, *[fresh] * (member.phase in ("starting", "busy")))
+def _evict(org: Org, leaver: Member) -> None:
+    """Hires that shared a worktree which has gone get a fresh session elsewhere: now, or when they next have mail."""
+    for member in [m for m in org.state.members.values() if m.cwd == leaver.cwd and not (m.isolated or m.attended)]:
+        if member.phase in ("starting", "busy"):
+            signals.commit(org, event("replaced", member.name, text="its folder is gone"))
+        stop(org, member.name)
 
 
 SLOW = (launch, resume, stop, reap, unstarted, crashed, overspent, recover, clear)

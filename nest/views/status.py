@@ -56,7 +56,7 @@ def as_data(org: Org, retired: bool = True) -> Json:
         "objective": org.text(state.objective),
         "closed": state.closed,
         "needs": needs_of(org, state, alive, now),
-        "unread": sum(letter.id not in state.requests for letter in mail.all_unread(state, HUMAN)),
+        "unread": state.shelved + sum(letter.id not in state.requests for letter in mail.unread(state, HUMAN)),
         "inbox": _aimed(org, "nest inbox"),
         "tasks": sum(task.state != "canceled" for task in state.tasks.values()),
         "landed": len(landed),

@@ -1,8 +1,9 @@
 """Budgets, rights and checkouts hold through interrupts, grants, retirements and reassignments."""
 
-import os
 import re
 import time
+
+import pytest
 
 from nest import harness
 from nest.harness import codex
@@ -45,15 +46,18 @@ def test_a_turn_typed_in_a_hires_terminal_counts_against_its_budget(office):
     assert (row["typed_usd"], row["left_usd"]) == (0, -2)
 
 
-def test_a_read_only_hire_keeps_a_checkout_when_its_hirer_retires(office):
+@pytest.mark.parametrize("idle", [False, True])
+def test_a_read_only_hire_keeps_a_checkout_when_its_hirer_retires(office, idle):
     office.init()
     office.hire("lead")
     office.hire("reader", "--read-only", by="lead")
+    if idle:
+        office.stop("reader")
     office.nest("retire", "lead", "--force")
-    office.nest("reassign", "reader")
+    office.nest("msg", "reader", "One more thing.")
     office.steward()
 
-    assert os.path.isdir(office.launches[-1].cwd)
+    assert (office.launches[-1].cwd, office.launches[-1].session) == (str(office.repo), "")
 
 
 def test_a_report_to_a_manager_with_no_money_is_there_after_the_grant(office):

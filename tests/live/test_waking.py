@@ -1,9 +1,11 @@
 """Whoever has mail is woken for it, once, and nobody is woken for nothing."""
 
+import json
 import threading
 
 import pytest
 
+from nest.harness import WAKE
 from nest.rehearsal.script import bash, hold
 from tests.live.org import at_rest, becomes, found, gated, hire, inbox, member, reported
 
@@ -146,3 +148,26 @@ def test_a_session_with_no_bell_is_woken_after_a_cancelled_wake(home):
     home.nest("msg", "api", "Still there?")
 
     assert home.sent("api", "Still there?") is home.api.of("api")[1]
+
+
+def test_a_notification_queued_behind_an_empty_wake_still_reaches_the_model(home):
+    """The user's own hooks stand in for a late wake of nest's, and for a background task that ends just after it."""
+
+    def notify(text, mark, after):
+        first = f"until test -e {home.root}/{after}; do sleep 0.1; done; mkdir {home.root}/{mark} 2>/dev/null || exit 0"
+        return {"type": "command", "asyncRewake": True, "command": f"{first}; echo '{text}' >&2; exit 2"}
+
+    hooks = [notify(WAKE, "one", "go"), notify("The build has ended.", "two", "next")]
+    (home.root / "user.json").write_text(json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": hooks}]}}))
+    home.install_plugin()
+    terminal = home.interactive("--settings", str(home.root / "user.json"))
+    terminal.type("/nest:join api")
+    reported(home, "api", "ok")
+    terminal.ready().type("/help")  # an open dialog holds both back
+    terminal.wait_for("For more help")
+    for signal, mark in (("go", "one"), ("next", "two")):
+        (home.root / signal).touch()
+        home.until(lambda mark=mark: not any(f"{home.root}/{mark}" in line for line in home.processes().values()))
+    terminal.press("esc")
+
+    assert home.sent("api", "The build has ended.") is home.api.of("api")[1]

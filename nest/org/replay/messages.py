@@ -90,6 +90,7 @@ def _shelve(s: State) -> None:
         plain = [m for m in s.mail.values() if m.to == HUMAN and m.kind != "alert" and m.id not in open_]
         if len(plain) > AT_HAND // 2:
             s.older.update({mail.id: s.mail.pop(mail.id) for mail in plain})
+            s.shelved = len(s.older)
 
 
 def close_requests(s: State, name: str, topic: str = "") -> None:
@@ -110,7 +111,7 @@ def read(s: State, m: Member, e: Event) -> None:
         else:
             del s.mail[mail.id]
     for key in e["ids"] if m.name == HUMAN else ():
-        s.older.pop(key, None)
+        s.shelved -= bool(s.older.pop(key, None))
     if "known" in e:
         m.known = e["known"]
 
