@@ -91,7 +91,7 @@ def _hiring():
 
 
 def _text():
-    """Bytes of a request's new text, less the user's own words and less what a session without nest is sent."""
+    """At a start, every line that a session without nest is not sent. Later, a request's new text less the reply."""
     with Home(pinned_claude()) as home:
         found(home)
         home.api.script("boss", bash("ls"), bash("nest hire --name ann --task Work"), "Waiting.")
@@ -102,7 +102,7 @@ def _text():
         first, quiet = home.api.of("boss")[:2]
         tree = becomes(home, "boss", "idle")["cwd"]
         home.claude("--bg", "--model", "sonnet", "--permission-mode", "acceptEdits", "--", "Work", cwd=tree)
-        bare = home.sent(None)
-        yield Figure("text added at a start", (len(first.text.encode()) - len(bare.text.encode())) / 1000, 3, "kB")
+        added = set(first.text.splitlines()) - set(home.sent(None).text.splitlines())
+        yield Figure("text added at a start", len("\n".join(added).encode()) / 1000, 3, "kB")
         yield Figure("text around a report, with Claude Code's own", (len(report.encode()) - 6) / 1000, 1, "kB")
         yield Figure("text added on a quiet turn", len(quiet.new.replace(quiet.results[0], "").strip()), 0, "B")
