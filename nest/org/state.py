@@ -1,6 +1,6 @@
 """What a replay of the log knows.
 
-Records keep their defaults on the class and only what differs on the instance, which keeps snapshots
+Records keep their defaults on the class, and a snapshot holds only what differs from them, which keeps it
 small. So a field that holds a list or a dict is replaced, never changed in place.
 """
 
@@ -210,7 +210,7 @@ class State:
         self.older: dict[int, Mail] = {}  # plain mail that the human has left unread for long
         self.requests: dict[int, Request] = {}
         self.tasks: dict[int, Task] = {}
-        self.packed: dict[str, bytes] = {}
+        self.packed: dict[str, memoryview] = {}
 
     def find(self, name: str) -> Member | None:
         return self.members.get(name) or self.retired.get(name)
@@ -220,20 +220,34 @@ class State:
         if name not in self.packed:
             raise AttributeError(name)
         kind, key = TABLES[name]
-        table = vars(self)[name] = {row[key]: kind(**row) for row in json.loads(self.packed.pop(name))}
+        table = vars(self)[name] = {}
+        for row in json.loads(bytes(self.packed.pop(name))):
+            record = kind.__new__(kind)
+            record.__dict__ = row
+            table[getattr(record, key)] = record
         return table
 
     def dump(self) -> bytes:
         """A line of JSON for the plain fields, and one for each table."""
         fields = {name: value for name, value in vars(self).items() if name not in (*TABLES, "packed")}
-        tables = (self.packed.get(name) or _pack(list(map(vars, vars(self)[name].values()))) for name in TABLES)
-        return b"\n".join([_pack(fields), *tables])
+        tables = (self.packed.get(name) or _pack(list(map(_unusual, vars(self)[name].values()))) for name in TABLES)
+        return b"\n".join([_pack(fields), *tables, b""])
 
     @classmethod
     def load(cls, data: bytes) -> State:
-        state, (fields, *tables) = cls.__new__(cls), data.split(b"\n")
-        vars(state).update(json.loads(fields), packed=dict(zip(TABLES, tables)))
+        """The tables stay where they are in `data`: a copy of the long ones would cost every hook."""
+        state, end = cls.__new__(cls), data.index(b"\n")
+        vars(state).update(json.loads(data[:end]), packed={})
+        for name in TABLES:
+            start, end = end + 1, data.index(b"\n", end + 1)
+            state.packed[name] = memoryview(data)[start:end]
         return state
+
+
+def _unusual(record: Record) -> dict[str, object]:
+    """The fields that differ from their defaults, all empty values being alike."""
+    usual = vars(type(record))
+    return {key: value for key, value in sorted(vars(record).items()) if (value or None) != (usual[key] or None)}
 
 
 def _pack(value: object) -> bytes:

@@ -24,7 +24,7 @@ def _header(folder: str, offset: int, body: bytes) -> bytes:
 
 def load(folder: str) -> State:
     try:
-        with open(os.path.join(folder, place.SNAPSHOT), "rb") as file:
+        with open(os.path.join(folder, place.SNAPSHOT), "rb", buffering=0) as file:
             header, body = file.readline(), file.read()
         if header == _header(folder, int(header.partition(b" ")[0]), body):
             return State.load(body)
