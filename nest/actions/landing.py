@@ -45,13 +45,12 @@ def restage(org: Org, member: Member, tip: str, commit: str, base: str = "") -> 
 
 def set_aside(org: Org, member: Member) -> None:
     """Move a canceled task's changes from a hire's worktree to a ref, so that they do not land with later work."""
-    changed, tip = git.differs(member.cwd, member.base), latest(org, member.name) or member.base
-    restage(org, member, tip, tip)
-    if changed:
-        said = (
-            f"{member.name}'s changes for canceled task {member.task} are on {trees.ref_for('leftovers', member.cwd)}."
-        )
-        org.append(mail.notice(member.supervisor, said, wake=False))
+    tip = latest(org, member.name) or member.base
+    ref = trees.ref_for("leftovers", member.cwd) if git.differs(member.cwd, member.base) else ""
+    merge.stage(member.cwd, tip, tip)
+    said = f"{member.name}'s changes for canceled task {member.task} are on {ref}."
+    told = [mail.notice(member.supervisor, said, wake=False)] if ref else []
+    org.append(event("placed", member.name, cwd=member.cwd, branch=member.branch, base=tip, ref=ref), *told)
 
 
 def check_behind(org: Org) -> None:

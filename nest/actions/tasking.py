@@ -88,14 +88,15 @@ def submit(org: Org, task: Task, worker: Member, commit: str, *said: Event) -> N
 
 def resubmit(org: Org, task: Task) -> bool:
     """Queue what a retired member left of an escalated task, if anything."""
-    from nest.workspace import git
+    from nest.workspace import git, trees
 
     former = org.state.retired.get(task.owner)
     if not former or task.state != "escalated":
         return False
     if former.branch:
         raise Refused(f"{former.name}'s work is still being saved; try again in a moment")
-    commit = (former.saved and git.resolve(org.root, former.saved)) or task.submitted
+    # Its last worktree's ref, and not one that holds a canceled task's changes.
+    commit = git.resolve(org.root, trees.ref_for("saved", former.cwd)) or task.submitted
     if commit:
         submit(org, task, former, commit)
     return bool(commit)

@@ -72,7 +72,7 @@ class Home:
             for terminal in self.terminals:
                 terminal.close()
             self.api.server_close()
-            shutil.rmtree(self.root)
+            shutil.rmtree(self.root, ignore_errors=True)  # a dying sandbox may be removing its own files
 
     def run(
         self,

@@ -30,7 +30,10 @@ def living_in(home: Path) -> dict[int, str]:
 
 def end_all(home: Path) -> None:
     """Goes round until none is left, since a service restarts its sessions and a hook starts a steward."""
-    while pids := living_in(home):
+    clear = 0
+    while clear < 2:  # one look can miss a process that is just starting
+        pids = living_in(home)
+        clear = 0 if pids else clear + 1
         for pid in pids:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)

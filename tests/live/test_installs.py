@@ -74,8 +74,16 @@ def test_a_wheel_hires_and_brings_the_plugin_as_doctor_says(from_wheel, home):
     hires_from_a_session(home)
 
 
-def test_a_wheel_runs_the_demo(from_wheel, home):
-    assert "Landed on main" in home.run(from_wheel, "demo", cwd=home.path, timeout=300).stdout
+@pytest.mark.parametrize("source", ["from_wheel", "from_git"])
+def test_a_pip_install_runs_the_demo(from_wheel, from_git, source, home):
+    nest = from_wheel if source == "from_wheel" else from_git
+    assert "Landed on main" in home.run(nest, "demo", cwd=home.path, timeout=300).stdout
+
+
+def test_the_plugin_alone_runs_the_demo(clone, home):
+    home.install_plugin(clone)
+    (launcher,) = home.path.glob(".claude/plugins/cache/**/hooks/bin/nest")
+    assert "Landed on main" in home.run(launcher, "demo", cwd=home.path, timeout=300).stdout
 
 
 def test_pip_install_from_git_hires(from_git, home):
