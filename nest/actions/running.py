@@ -20,19 +20,23 @@ SHOWN = 3000  # characters of a failure's output
 
 
 def set_up(org: Org, cwd: str) -> str:
-    """Run the set-up command in a worktree. Returns its failure, or ""."""
-    command = org.charter["merge.setup"]
-    if not command:
+    """Run the set-up command in a member's worktree. Returns its failure, or ""."""
+    if not org.charter["merge.setup"]:
         return ""
     with git.byproducts_noted(cwd):
-        return _failure(command, _here(org, command, cwd, network=True))
+        return _run_set_up(org, cwd)
+
+
+def _run_set_up(org: Org, cwd: str) -> str:
+    command = org.charter["merge.setup"]
+    return _failure(command, _here(org, command, cwd, network=True)) if command else ""
 
 
 def test(org: Org, cwd: str) -> str:
     command, on = org.charter["merge.test"], org.charter["merge.hands"]
     if command and on:
         return _failure(command, _there(org, None, on, command, cwd))
-    return set_up(org, cwd) or (command and _failure(command, _here(org, command, cwd)))
+    return _run_set_up(org, cwd) or (command and _failure(command, _here(org, command, cwd)))
 
 
 def gates(org: Org, member: Member, key: str) -> str:

@@ -10,7 +10,7 @@ from nest.cli.invocation import Invocation
 from nest.cli.members import BACKEND
 from nest.cli.parsing import argument, command, flag, number
 from nest.errors import Refused
-from nest.org import budget, health
+from nest.org import budget, chart, health
 from nest.org.state import EXECUTIVE, HUMAN
 from nest.store import processes
 from nest.views import history, text
@@ -45,9 +45,7 @@ def inspect(call: Invocation) -> None:
     org, args = call.org, call.args
     member = callers.known(org.state, args.name, retired=True)
     reader = _at_the_top(call)
-    boss = member.supervisor
-    for _ in org.state.retired:
-        boss = org.state.retired[boss].supervisor if boss in org.state.retired else boss
+    boss = chart.heir(org.state, member.supervisor)
     if reader.name not in (member.name, boss) and not reader.oversees(org.state, boss):
         raise Refused(f"{member.name} is not below you; ask it with `nest msg`")
     word, evidence, step = health.health(org.state, org.charter, member, processes.alive(member), time.time())

@@ -24,6 +24,14 @@ def above(state: State, name: str) -> list[str]:
     return chain
 
 
+def heir(state: State, name: str) -> str:
+    """The name itself or, if it has retired, the nearest above it who has not."""
+    while name != HUMAN and name not in state.members and name in state.retired:
+        supervisor = state.retired[name].supervisor
+        name = supervisor if supervisor != name else HUMAN
+    return name
+
+
 def tree(state: State, name: str = HUMAN, depth: int = 0) -> list[tuple[Member, int]]:
     """Everyone below `name`, each followed by its own subtree."""
     return [row for m in team(state, name) for row in [(m, depth), *tree(state, m.name, depth + 1)]]

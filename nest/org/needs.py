@@ -55,11 +55,12 @@ def needs(state: State, charter: Charter, alive: set[str], now: float, integrati
     for task in state.tasks.values():
         if task.state == "escalated" and not state.closed:
             found.append((f"Task {task.id} ({task.title}): {task.result}", f"nest task retry {task.id}"))
-    climbed = [m for m in mail.unread(state, HUMAN) if m.to != HUMAN and m.wake and m.id not in state.requests]
+    unread = mail.unread(state, HUMAN)
+    climbed = [m for m in unread if m.to != HUMAN and m.wake and m.id not in state.requests]
     if climbed:
         names = ", ".join(sorted({m.to for m in climbed}))
         found.append((f"Mail that {names} could not take has come up to you", "nest inbox"))
-    for alert in mail.unread(state, HUMAN):
+    for alert in unread:
         if alert.kind == "alert" and alert.about and not state.find(alert.about):
             found.append((f"{alert.about} failed to start", "nest inbox"))
     if state.behind:

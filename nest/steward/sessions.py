@@ -133,17 +133,20 @@ def resume(org: Org, name: str) -> None:
     with org:
         if member.phase not in ("idle", "busy") or not mail.can_wake(org.state, org.charter, member):
             return
-        if member.transcript and not os.path.isfile(member.transcript):  # it ended before its first prompt was saved
-            signals.commit(org, event("replaced", name, text="its transcript is gone"))
-            return
-        if not os.path.isdir(member.cwd):  # a session can only be resumed where it began
-            signals.commit(org, event("replaced", name, text="its folder is gone"))
+        if why := _unresumable(member):
+            signals.commit(org, event("replaced", name, text=why))
             return
         org.append(*_unseen(org, member), event("launched", name, ticket=""))
     try:
         _spawn(org, member, "", f"{harness.OURS} You have mail.")
     except (Refused, OSError) as error:
         _failed_start(org, member, str(error))
+
+
+def _unresumable(member: Member) -> str:
+    if member.transcript and not os.path.isfile(member.transcript):  # it ended before its first prompt was saved
+        return "its transcript is gone"
+    return "" if os.path.isdir(member.cwd) else "its folder is gone"  # a session resumes only where it began
 
 
 def stop(org: Org, name: str) -> None:

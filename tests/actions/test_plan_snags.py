@@ -55,7 +55,6 @@ def test_a_humans_plan_that_waits_on_a_silent_hire_needs_the_human(office):
     office.stop("task-1", "Finished")
     office.stop("task-1", "As I said")
     office.steward()
-    office.nest("status"), office.due(later=86400), office.org.state.urgent
     assert needs(office) == ["nest task done 1"]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from nest.org import chart
 from nest.org.state import HUMAN, NEST, Mail, Member, Request, State
 
 TYPE_CHECKING = False
@@ -15,9 +16,7 @@ AT_HAND = 40  # pieces of mail
 
 
 def sent(s: State, m: Member, e: Event) -> None:
-    to, kind, text = e["to"], e["kind"], e["text"]
-    while to != HUMAN and to not in s.members and to in s.retired:
-        to = s.retired[to].supervisor if s.retired[to].supervisor != to else HUMAN
+    to, kind, text = chart.heir(s, e["to"]), e["kind"], e["text"]
     mail = Mail(id=s.position, sender=m.name, to=to, holder=to, kind=kind, offset=s.offset, since=e["t"])
     vars(mail).update({key: e[key] for key in ("wake", "about") if e.get(key)})
     s.mail[mail.id] = mail

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.org import budget
+from nest.org import budget, chart
 from nest.org.replay.messages import take_back
 from nest.org.state import Member, State
 
@@ -52,10 +52,7 @@ def _settle(s: State, m: Member) -> None:
     if m.attended and m.typed:
         m.exempt += more
     if m.phase == "retired":  # its last request is counted after it has gone
-        above = m
-        for _ in s.retired:
-            above = s.retired.get(above.supervisor, above)
-        (s.members.get(above.supervisor) or s).departed += budget.charged(m) - charged
+        (s.members.get(chart.heir(s, m.supervisor)) or s).departed += budget.charged(m) - charged
 
 
 def granted(s: State, m: Member, e: Event) -> None:
