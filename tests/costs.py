@@ -22,7 +22,7 @@ def line(**entry):
 
 
 def write(office, name, *lines):
-    with open(office.transcript(office.member(name).session), "a") as transcript:
+    with open(office.transcript(office.member(name).session.id), "a") as transcript:
         transcript.writelines(lines)
 
 
@@ -39,5 +39,5 @@ def row(office, name):
 def status_line(office, name, usd=0, **windows):
     """Run a session's status line. Each window is its percent used and its reset time."""
     limits = {key: {"used_percentage": used, "resets_at": at} for key, (used, at) in windows.items()}
-    given = {"session_id": office.member(name).session, "cost": {"total_cost_usd": usd}, "rate_limits": limits}
+    given = {"session_id": office.member(name).session.id, "cost": {"total_cost_usd": usd}, "rate_limits": limits}
     return office.nest("statusline", stdin=json.dumps(given).encode())

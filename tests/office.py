@@ -16,12 +16,41 @@ from types import SimpleNamespace
 from nest import cli
 from nest.actions import signals
 from nest.cli import members
-from nest.harness import claude, claude_install
+from nest.harness.claude import adapter as claude
+from nest.harness.claude import install as claude_install
 from nest.org import duties
 from nest.session import dispatch
 from nest.steward import loop
 from nest.store import place, processes
 from nest.store.org import Org
+
+
+class PromptSteward(loop.Steward):
+    """The real steward, whose slow duties run in the test's own thread, and whose faults fail the test."""
+
+    def __init__(self, org, choose=None):
+        super().__init__(org)
+        self.clock, self.started, self.choose = time.time(), [], choose
+
+    def step(self):
+        """One tick, which carries out one duty: the first, or the first that `choose` lets through."""
+        self.started = []
+        self.tick()
+        return self.started
+
+    def start(self, duty, position):
+        if duty[0] == "ring":
+            super().start(duty, position)
+        elif not self.started and (not self.choose or self.choose(duty)):
+            self.started.append(duty)
+            super().start(duty, position)
+
+    def run_aside(self, duty, work):
+        work()
+
+    def attempt(self, what, work):
+        work()
+        return True
 
 
 class Office:
@@ -34,6 +63,7 @@ class Office:
             self.git(*command)
         monkeypatch.chdir(repo)
         monkeypatch.setattr(Org, "patience", Org.patience)
+        monkeypatch.setattr(loop, "LATE", float("inf"))  # a duty that runs in this thread delays the next tick
         monkeypatch.setattr(signals, "ensure_steward", lambda org: None)
         monkeypatch.setattr(members, "wait", lambda org, ready: (self.steward(), org.refresh()))
         monkeypatch.setattr(claude, "refuses", lambda terms: "")
@@ -62,9 +92,9 @@ class Office:
         with self.patch.context() as patch, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
             patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
             if by or session:
-                patch.setenv(claude.SESSION_VARIABLE, session or self.member(by).session)
+                patch.setenv(claude.SESSION_VARIABLE, session or self.member(by).session.id)
             if by:
-                patch.chdir(self.member(by).cwd)
+                patch.chdir(self.member(by).workspace.cwd)
             result = cli.main([str(word) for word in words])
         assert code in (result, None), err.getvalue() or out.getvalue()
         return err.getvalue() or out.getvalue() if code else out.getvalue()
@@ -88,8 +118,8 @@ class Office:
     def hook(self, name, event, session="", env=None, **payload):
         """Fire a hook in a member's session, or in `session`, with Claude Code's input."""
         member = self.member(name) if name else None
-        session = session or member.session
-        given = {"session_id": session, "cwd": member.cwd if member else str(self.repo), **payload}
+        session = session or member.session.id
+        given = {"session_id": session, "cwd": member.workspace.cwd if member else str(self.repo), **payload}
         given.setdefault("transcript_path", str(self.transcript(session)))
         with self.patch.context() as patch:
             for variable, value in (env or {}).items():
@@ -126,15 +156,17 @@ class Office:
         return duties.due(org.state, org.charter, processes.living(org.state), time.time() + later)
 
     def steward(self):
-        """Do what is due until nothing is, but for ringing bells."""
+        """Turn the steward's loop until it has nothing left to do now."""
+        steward = PromptSteward(self.org)
         for _ in range(1000):
-            due = [duty for duty in self.due() if duty[0] != "ring"]
-            if not due:
+            if not steward.step():
                 return
-            (kind, subject), org = due[0], self.org
-            with org if kind in loop.QUICK else contextlib.nullcontext():
-                {**loop.QUICK, **loop.SLOW}[kind](org, subject)
-        raise AssertionError(f"the steward never rests: {due}")
+        raise AssertionError(f"the steward never rests: {self.due()}")
+
+    def record(self, *events):
+        """Put events in the log as an action would."""
+        with self.org as org:
+            org.append(*events)
 
     def _start(self, launch):
         self.launches.append(launch)

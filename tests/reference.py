@@ -4,10 +4,13 @@ import json
 from pathlib import Path
 
 from nest.cli import help, parsing
+from nest.org import stages
 from nest.org.charter import SETTINGS, grants_right
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 MARK = "<!-- From here on, this page is written by `python3 -m tests.reference`. -->\n"
+BEGIN, END = "<!-- Drawn from `org/stages.py` by `python3 -m tests.reference`. -->\n", "<!-- End of the drawing. -->\n"
+EXITS = ("escalate", "cancel", "drop", "retry", "reopen")  # they would tie every stage to every other
 
 
 def _argument(name, options):
@@ -43,10 +46,23 @@ def settings():
     return "\n".join(lines) + "\n"
 
 
+def moves():
+    lines = ["\n```mermaid", "stateDiagram-v2", "    [*] --> open"]
+    for move, (starts, end) in stages.MOVES.items():
+        lines += [f"    {start} --> {end}: {move}" for start in starts if move not in EXITS and start != "escalated"]
+    lines += ["```", "\n| Stage | `state` | Meaning | Moves from it |", "|---|---|---|---|"]
+    for stage, (state, meaning) in stages.STAGES.items():
+        onward = ", ".join(f"{move} → `{end}`" for move, (starts, end) in stages.MOVES.items() if stage in starts)
+        lines.append(f"| `{stage}` | `{state}` | {meaning} | {onward} |")
+    return "\n".join(lines) + "\n\n"
+
+
 def pages():
     """Each page as it should be."""
     paths = {DOCS / f"{write.__name__}.md": write for write in (commands, settings)}
-    return {path: path.read_text().partition(MARK)[0] + MARK + write() for path, write in paths.items()}
+    found = {path: path.read_text().partition(MARK)[0] + MARK + write() for path, write in paths.items()}
+    before, _, rest = (DOCS / "architecture.md").read_text().partition(BEGIN)
+    return {**found, DOCS / "architecture.md": before + BEGIN + moves() + END + rest.partition(END)[2]}
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
 import ast
+import graphlib
+import re
 from pathlib import Path
 
 import pytest
@@ -35,4 +37,32 @@ def test_every_module_is_in_a_layer():
 
 def test_the_rules_have_no_clock_and_no_io():
     used = {each.split(".")[0] for path in SOURCES if layer(path) == "org" for each in imports(path)}
-    assert used <= {"__future__", "collections", "json", "nest", "re", "typing", "zlib"}
+    assert used <= {"__future__", "collections", "json", "nest", "re", "typing", "typing_extensions", "zlib"}
+
+
+def module(path):
+    return ".".join(path.relative_to(Path(place.PACKAGE).parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Late imports count too, and those that only mypy sees."""
+    modules = {module(path): path for path in SOURCES}
+    needs = {
+        name: {each if each in modules else each.rpartition(".")[0] for each in imports(path)} & modules.keys() - {name}
+        for name, path in modules.items()
+    }
+    graphlib.TopologicalSorter(needs).prepare()
+
+
+def test_only_actions_change_an_org():
+    changes = re.compile(r"\b(events\.[A-Z]\w+|org\.append|log\.append|signals\.commit)\(")
+    found = {layer(path) for path in SOURCES if changes.search(path.read_text())}
+    assert found == {"actions", "store", "org"}  # the store writes the log, and `org.mail` words nest's own notices
+
+
+def test_only_mypy_imports_the_declarations():
+    """So that they cost a hook nothing."""
+    for path in SOURCES:
+        plain = [node for node in ast.parse(path.read_bytes()).body if isinstance(node, ast.ImportFrom)]
+        if module(path) != "nest.org.shapes":
+            assert not {node.module for node in plain} & {"nest.org.shapes", "nest.org.words"}, path

@@ -9,7 +9,7 @@ GREEN = "! grep -rq RED --include='*.txt' . && ! test -e one.txt -a -e other.txt
 def write(office, name, **files):
     """Each keyword is the stem of a text file in the member's checkout, or with no name the user's."""
     for stem, content in files.items():
-        Path(office.member(name).cwd if name else office.repo, f"{stem}.txt").write_text(content + "\n")
+        Path(office.member(name).workspace.cwd if name else office.repo, f"{stem}.txt").write_text(content + "\n")
 
 
 def user_commits(office, **files):
@@ -66,3 +66,7 @@ def edit(office, name, **files):
 def kept(office, path):
     """Whether one of nest's refs holds the file."""
     return bool(office.git("log", "--oneline", "--glob=refs/nest/*", "--not", "main", "--", path))
+
+
+def stages(office):
+    return [task["stage"] for task in office.json("task", "list")["tasks"]]

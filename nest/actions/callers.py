@@ -18,10 +18,6 @@ class Caller:
         self.name = name
         self.person = person or name == HUMAN  # or a member whose person confirmed this very call
 
-    def must_be_person(self, to: str) -> None:
-        if not self.person:
-            raise Refused(f"only the human may {to}; ask with `nest escalate`, and they can run it in a terminal")
-
     def own_record(self, state: State) -> Member:
         if self.name not in state.members:
             raise Refused("only a member can do this; run it in a member's session, or use `nest msg`")
@@ -56,7 +52,7 @@ def rights_of(org: Org, name: str) -> dict[str, Any]:
     if member and not member.attended:
         given: dict[str, Any] = org.read("members", name, "rights.json") or {"permission": "default", "allow": []}
         return given
-    seen = member.permission if member else ""
+    seen = member.session.permission_mode if member else ""
     return {"permission": seen or org.charter["permissions.mode"], "allow": []}
 
 

@@ -6,14 +6,15 @@ import os
 
 from nest.actions import signals
 from nest.errors import Refused
-from nest.org import globs, mail
-from nest.org.state import REFINERY, event
+from nest.org import events, globs, mail
+from nest.org.state import NEST, REFINERY
 from nest.store import place
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.actions.callers import Caller
-    from nest.org.state import Event, Member
+    from nest.org.events import Event
+    from nest.org.state import Member
     from nest.store.org import Org
 
 MOST_STATS = 300  # past this many files, asking git is quicker
@@ -47,7 +48,7 @@ def _patterns(org: Org, cwd: str, spelled: list[str]) -> list[str]:
 
 
 def _ruled_for(member: Member, path: str) -> bool:
-    return any(kind == "ruling" and (held == path or globs.covers(held, path)) for held, _, kind in member.claims)
+    return any(held == path or globs.covers(held, path) for held in member.rulings)
 
 
 def holders(org: Org, member: Member, top: str, path: str) -> list[tuple[Member, bool]]:
@@ -72,23 +73,26 @@ def claim(org: Org, caller: Caller, cwd: str, spelled: list[str]) -> list[str]:
                 clash = next((pattern for pattern in patterns if globs.overlap(held, pattern)), "")
                 if clash and (kind != "edit" or where == top) and not _ruled_for(member, clash):
                     raise Refused(_dispute(org, member, other, clash, held))
-        signals.commit(org, event("claimed", member.name, patterns=patterns, cwd=top, kind="explicit"))
+        signals.commit(org, events.Claimed(member=member.name, patterns=patterns, cwd=top, kind="explicit"))
     return patterns
 
 
 def release(org: Org, caller: Caller, cwd: str, spelled: list[str]) -> list[str]:
-    member, wanted = caller.own_record(org.state), _patterns(org, cwd, spelled)
-    held = [c[0] for c in member.claims if not wanted or any(c[0] == w or globs.covers(w, c[0]) for w in wanted)]
-    if wanted and not held:
-        raise Refused(f"you hold no such claim; yours are: {', '.join(c[0] for c in member.claims) or 'none'}")
-    signals.commit(org, event("released", member.name, patterns=held))
-    return held
+    wanted = _patterns(org, cwd, spelled)
+    with org:
+        member = caller.own_record(org.state)
+        held = [claim[0] for claim in member.claims]
+        freed = [each for each in held if not wanted or any(each == w or globs.covers(w, each) for w in wanted)]
+        if wanted and not freed:
+            raise Refused(f"you hold no such claim; yours are: {', '.join(held) or 'none'}")
+        signals.commit(org, events.Released(member=member.name, patterns=freed))
+    return freed
 
 
 def release_committed(org: Org, member: Member) -> None:
     """An attended session's automatic claims end when it commits the file."""
     edits = [claim for claim in member.claims if claim[2] == "edit"]
-    if member.attended and edits and not member.until:
+    if member.attended and edits and not member.turn.call_deadline:
         from nest.workspace import git
 
         dirty = {
@@ -98,16 +102,17 @@ def release_committed(org: Org, member: Member) -> None:
         }
         committed = [pattern for pattern, top, _ in edits if pattern not in dirty.get(top, ())]
         if committed:
-            signals.commit(org, event("released", member.name, patterns=committed))
+            with org:
+                signals.commit(org, events.Released(member=member.name, patterns=committed))
 
 
 def _dispute(org: Org, member: Member, holder: Member, wanted: str, held: str) -> str:
     """Open a dispute unless there is one, and say why the member is refused."""
     if not any((r.member, r.rival, r.path) == (member.name, holder.name, wanted) for r in org.state.requests.values()):
-        if f"ruled:{holder.name}:{wanted}" in member.warned:
+        if f"ruled:{holder.name}:{wanted}" in member.warnings:
             return f"{wanted} stays with {holder.name} by a ruling; work on something else"
         text = f"wants {wanted}, which {holder.name} has claimed"
-        signals.commit(org, event("clashed", member.name, rival=holder.name, path=wanted, text=text))
+        signals.commit(org, events.Clashed(member=member.name, rival=holder.name, path=wanted, text=text))
     return f"{held} is claimed by {holder.name}; ask it with `nest msg {holder.name}`, or work on something else"
 
 
@@ -124,41 +129,55 @@ def edit(org: Org, member: Member, cwd: str, spelled: str) -> tuple[str, str]:
         for other, denies in others:
             if denies:
                 return _dispute(org, member, other, globs.escape(path), path), ""
-        events = [] if mine else [event("claimed", member.name, patterns=[globs.escape(path)], cwd=top, kind="edit")]
-        new = [other.name for other, _ in others if not mine]
-        events += [mail.notice(name, _overlap(member.name, path), wake=False) for name in new]
-        if events:
-            signals.commit(org, *events)
-        return "", " ".join(_overlap(name, path) for name in new)
+        if mine:
+            return "", ""
+        claimed = events.Claimed(member=member.name, patterns=[globs.escape(path)], cwd=top, kind="edit")
+        told = [mail.notice(other.name, _overlap(member.name, path), wake=False) for other, _ in others]
+        signals.commit(org, claimed, *told)
+        return "", " ".join(_overlap(other.name, path) for other, _ in others)
 
 
 def _overlap(name: str, path: str) -> str:
     return f"{name} is also editing {path}, in another worktree. Agree with `nest msg {name}` to avoid a conflict."
 
 
-def after_shell(org: Org, member: Member, since: float) -> list[Event]:
+def after_shell(org: Org, member: Member, since: float) -> None:
     """Tell both sides of a claimed file that changed while the member's shell command ran."""
+    for other, path in _trespasses(org, member, since):
+        key = f"shell:{other.name}:{path}"
+        if key not in member.warnings:
+            text = f"A shell command of {member.name}'s changed {path}, which {other.name} has claimed."
+            warned = events.Warned(member=member.name, key=key)
+            signals.commit(org, warned, mail.notice(other.name, text), mail.notice(member.name, text))
+
+
+def _trespasses(org: Org, member: Member, since: float) -> list[tuple[Member, str]]:
+    """Each claimed file that has changed in the member's checkout, with its holder."""
+    cwd = member.workspace.cwd
     rivals = [other for other in org.state.members.values() if other is not member]
-    denied = {held for other in rivals for held, top, kind in other.claims if kind != "edit" or top == member.cwd}
-    if not any(_changed(os.path.join(member.cwd, globs.stem(held)), since) for held in denied):
+    denied = {held for other in rivals for held, top, kind in other.claims if kind != "edit" or top == cwd}
+    if not any(_changed(os.path.join(cwd, globs.stem(held)), since) for held in denied):
         return []
+    return [
+        (other, path)
+        for path in _changed_files(member, since)
+        for other, denies in holders(org, member, cwd, path)
+        if denies and not _may_have_done_it(other, cwd, since)
+    ]
+
+
+def _changed_files(member: Member, since: float) -> list[str]:
     from nest.workspace import git
 
-    events = []
-    for name in git.changed_since(member.cwd, member.base) if member.branch else git.uncommitted(member.cwd):
-        path, recent = _canonical(member.cwd, name), _changed(os.path.join(member.cwd, name), since)
-        for other, denies in holders(org, member, member.cwd, path) if recent else ():
-            # In a shared checkout, a holder that was at work meanwhile may have made the change itself.
-            theirs = other.cwd == member.cwd and other.phase == "busy" and (other.seen >= since or other.until)
-            key = f"shell:{other.name}:{path}"
-            if denies and not theirs and key not in member.warned:
-                text = f"A shell command of {member.name}'s changed {path}, which {other.name} has claimed."
-                events += [
-                    event("warned", member.name, key=key),
-                    mail.notice(other.name, text),
-                    mail.notice(member.name, text),
-                ]
-    return events
+    space = member.workspace
+    names = git.changed_since(space.cwd, space.base) if space.branch else git.uncommitted(space.cwd)
+    return [_canonical(space.cwd, name) for name in names if _changed(os.path.join(space.cwd, name), since)]
+
+
+def _may_have_done_it(holder: Member, cwd: str, since: float) -> bool:
+    """In a shared checkout, a holder that was at work meanwhile may have made the change itself."""
+    active = holder.turn.last_seen >= since or bool(holder.turn.call_deadline)
+    return holder.workspace.cwd == cwd and holder.phase == "busy" and active
 
 
 def _changed(path: str, since: float) -> bool:
@@ -196,12 +215,22 @@ def rule(org: Org, caller: Caller, key: int, decision: str, winner: str) -> str:
         winner = winner or holder
         if winner not in (asker, holder):
             raise Refused(f"{winner} has no part in dispute {key}; give it to {asker} or {holder}")
-        events = [event("answered", caller.name, id=key, ok=winner == asker)]
+        ruling: list[Event] = [events.Answered(member=caller.name, id=key, ok=winner == asker)]
         loser = holder if winner == asker else asker
-        events.append(event("warned", loser, key=f"ruled:{winner}:{path}"))
+        ruling.append(events.Warned(member=loser, key=f"ruled:{winner}:{path}"))
         if winner == asker:
-            events.append(event("released", holder, patterns=[path]))
-            events.append(event("ruled", asker, path=path, cwd=org.state.members[asker].cwd))
+            ruling.append(events.Released(member=holder, patterns=[path]))
+            ruling.append(events.Ruled(member=asker, path=path, cwd=org.state.members[asker].workspace.cwd))
         text = f"{caller.name} rules that {path} is {winner}'s: {decision}"
-        signals.commit(org, *events, mail.notice(asker, text), mail.notice(holder, text))
+        signals.commit(org, *ruling, mail.notice(asker, text), mail.notice(holder, text))
         return winner
+
+
+def end_dispute(org: Org, key: str) -> None:
+    """The claim that a member waited for has ended."""
+    from nest.actions import worktrees
+
+    dispute = org.state.requests[int(key)]
+    worktrees.catch_up_at_rest(org, dispute.member)
+    said = f"{dispute.rival} has released {dispute.path}."
+    signals.commit(org, events.Answered(member=NEST, id=dispute.id, ok=True), mail.notice(dispute.member, said))

@@ -5,19 +5,20 @@ from __future__ import annotations
 import time
 
 from nest import harness
-from nest.actions import signals, spending
-from nest.org import health, mail
-from nest.org.state import EXECUTIVE, HUMAN, event
+from nest.actions import consent, signals, spending
+from nest.org import events, health, mail
+from nest.org.state import EXECUTIVE, HUMAN
 from nest.store import finding, processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.actions.callers import Caller
     from nest.org.state import Member
+    from nest.org.words import FaultKind
     from nest.store.org import Org
 
 SYSTEMIC_WINDOW = 600.0
-NEXT = {
+NEXT: dict[FaultKind, str] = {
     "limited": "nest will retry.",
     "account": "Log in or add credit, then run `nest resume`.",
     "context": "nest is handing its task to a fresh session.",
@@ -25,24 +26,34 @@ NEXT = {
 }
 
 
-def record(org: Org, member: Member, kind: str, text: str) -> None:
+def record(org: Org, member: Member, kind: FaultKind, text: str) -> None:
     """Tell the supervisor of the first in a run of faults, and the human at once of one that only they can mend."""
-    task = org.state.tasks.get(member.task)
-    again = member.retries if kind == "limited" else kind not in NEXT and task and f"{kind}:{task.id}" in member.warned
-    events = [event("faulted", member.name, kind=kind, text=text, stuck=kind in ("account", "loop"))]
-    if not again:
+    found: list[events.Event] = [
+        events.Faulted(member=member.name, kind=kind, text=text, stuck=kind in ("account", "loop"))
+    ]
+    if not _told_before(member, kind):
         step = "" if member.attended and kind != "account" else NEXT.get(kind, "nest is restarting it.")
-        told = f"{member.name} is {health.FAULTS.get(kind, 'failed')}: {text[:1000]}\n{step.format(name=member.name)}"
-        events.append(mail.alert(HUMAN if kind == "account" else member.supervisor, member.name, told.strip()))
-        if task:
-            events.append(event("warned", member.name, key=f"{kind}:{task.id}"))
-    signals.commit(org, *events)
+        told = f"{member.name} is {health.of_fault(kind)}: {text[:1000]}\n{step.format(name=member.name)}"
+        found.append(mail.alert(HUMAN if kind == "account" else member.supervisor, member.name, told.strip()))
+        if member.task:
+            found.append(events.Warned(member=member.name, key=f"{kind}:{member.task}"))
+    signals.commit(org, *found)
+
+
+def _told_before(member: Member, kind: FaultKind) -> bool:
+    if kind == "limited":
+        return member.fault.rate_limits > 0
+    return kind not in NEXT and f"{kind}:{member.task}" in member.warnings
+
+
+def alert_supervisor(org: Org, member: Member, text: str) -> None:
+    signals.commit(org, mail.alert(member.supervisor, member.name, text))
 
 
 def restarted(org: Org, member: Member) -> None:
     """Claude Code brought a killed hire back before any steward noticed, and its turn goes on."""
     said = f"{member.name} was lost: its process ended mid-turn. It has restarted, and carries on."
-    signals.commit(org, mail.alert(member.supervisor, member.name, said))
+    alert_supervisor(org, member, said)
 
 
 def systemic(org: Org) -> bool:
@@ -52,8 +63,8 @@ def systemic(org: Org) -> bool:
 
 def stop(org: Org, member: Member) -> None:
     """End a hire's process, and count its last request."""
-    harness.get(member.backend).stop(member)
-    spending.settle(org, member)
+    harness.get(member.backend).stop(harness.occupant(member))
+    spending.count(org, member)
 
 
 def halt(org: Org, caller: Caller) -> list[str]:
@@ -64,12 +75,12 @@ def halt(org: Org, caller: Caller) -> list[str]:
     from concurrent.futures import ThreadPoolExecutor
 
     if caller.name != EXECUTIVE:
-        caller.must_be_person("halt the org")
+        consent.require(caller, "halt")
     finding.check_open(org)
-    org.append(event("halted", caller.name, text=f"by {caller.name}"))
-    running = [m for m in org.state.members.values() if not m.attended and (m.pid or m.job) and processes.alive(m)]
+    org.append(events.Halted(member=caller.name, text=f"by {caller.name}"))
+    running = [m for m in org.state.members.values() if not m.attended and m.session.has_process and processes.alive(m)]
     with ThreadPoolExecutor(len(running) + 1) as pool:
-        ended = pool.map(lambda member: processes.end(member.pid, member.birth), running)
+        ended = pool.map(lambda member: processes.end(member.session.pid, member.session.birth), running)
         signals.ensure_steward(org)
         list(ended)
     return [member.name for member in running]
@@ -78,17 +89,17 @@ def halt(org: Org, caller: Caller) -> list[str]:
 def resume(org: Org, caller: Caller) -> list[str]:
     """Returns who carries on. A hire whose process died unseen, as in a reboot, has not failed."""
     with org:
-        caller.must_be_person("resume the org")
+        consent.require(caller, "resume")
         finding.check_open(org)
         if org.state.boot not in ("", processes.boot()):
-            org.append(event("halted", text="the machine restarted"), event("booted", boot=processes.boot()))
+            org.append(events.Halted(text="the machine restarted"), events.Booted(boot=processes.boot()))
         names = [member.name for member in org.state.members.values() if _cut_short(member, bool(org.state.halted))]
         notices = [mail.notice(name, "The org was stopped and has resumed. Carry on.") for name in names]
-        signals.commit(org, event("resumed", caller.name), *notices)
+        signals.commit(org, events.Resumed(member=caller.name), *notices)
         return names
 
 
 def _cut_short(member: Member, halted: bool) -> bool:
     if member.attended:
-        return member.interrupted or bool(member.fault and not member.typed)
-    return member.interrupted or bool(member.fault) or (halted and member.waiting == "background")
+        return member.turn.halted_midway or bool(member.fault.kind and not member.turn.typed)
+    return member.turn.halted_midway or bool(member.fault.kind) or (halted and member.turn.waits_for == "background")

@@ -1,40 +1,39 @@
-"""Hiring, reassigning and retiring. The steward does the starting and the stopping."""
+"""Hiring and reassigning. The steward does the starting and the stopping."""
 
 from __future__ import annotations
 
-import os
 import re
 
 from nest import harness
-from nest.actions import callers, signals
+from nest.actions import callers, consent, signals
 from nest.errors import Refused
-from nest.org import Record, budget, chart, mail, rights, routing, tasks
-from nest.org.state import EXECUTIVE, HUMAN, NEST, REFINERY, Member, event
-from nest.store import finding, processes
+from nest.org import Record, budget, chart, events, rights, routing, tasks
+from nest.org.state import EXECUTIVE, HUMAN, NEST, REFINERY, Member
+from nest.store import finding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container, Mapping, Sequence
 
     from nest.actions.callers import Caller
-    from nest.org.state import Event
+    from nest.org.events import Event
     from nest.store.org import Org
 
 
 class Terms(Record):
-    name = ""
-    text = ""  # a new task, or else:
-    task = 0  # an open one
-    role = ""
-    model = ""
+    name: str = ""
+    text: str = ""  # a new task, or else:
+    task: int = 0  # an open one
+    role: str = ""
+    model: str = ""
     signals: Mapping[str, str] = {}
-    usd = 0.0
-    mode = ""
-    backend = "claude"
+    usd: float = 0.0
+    mode: str = ""
+    backend: str = "claude"
     allow: Sequence[str] = ()
-    read_only = False
-    plan_first = False
-    cwd = ""  # the hirer's checkout
+    read_only: bool = False
+    plan_first: bool = False
+    cwd: str = ""  # the hirer's checkout
 
 
 def check_name(name: str) -> str:
@@ -69,6 +68,7 @@ def check_place(org: Org, name: str, supervisor: str) -> None:
 
 
 def hire(org: Org, caller: Caller, terms: Terms, *more: Event) -> Member:
+    """`more` goes into the log with the hire. Only nest's own hires, for a plan or as the refinery, have any."""
     from nest.workspace import git
 
     terms.name = check_name(terms.name)
@@ -76,13 +76,10 @@ def hire(org: Org, caller: Caller, terms: Terms, *more: Event) -> Member:
         raise Refused("the name refinery is the merge queue's; choose another")
     has_commit = bool(git.resolve(terms.cwd))
     with org:
-        state, boss = org.state, org.state.members.get(caller.name)
-        if caller.name != HUMAN and not boss:
+        if caller.name != HUMAN and caller.name not in org.state.members:
             raise Refused("you have retired, so you cannot hire; end your turn")
         check_place(org, terms.name, caller.name)
-        # The steward's hires rest on what the human approved earlier, not on the mode that their terminal is in now.
-        planning = boss and (boss.plan == "needed" or (boss.permission == "plan" and not more))
-        terms.read_only |= bool(boss and (boss.read_only or planning))
+        terms.read_only |= _may_not_edit(org.state.members.get(caller.name), by_nest=bool(more))
         if terms.name == REFINERY and terms.read_only:
             raise Refused("a refinery that may not edit can resolve nothing")
         given = _rights(org, caller, terms.allow)
@@ -92,18 +89,27 @@ def hire(org: Org, caller: Caller, terms: Terms, *more: Event) -> Member:
         check_harness(org, terms, str(given["permission"]), [*callers.rules_of(org, caller.name), *terms.allow])
         work = _work(org, caller, terms)
         org.write(given, "members", terms.name, "rights.json")
-        shown = {key: getattr(terms, key) for key in ("role", "model", "mode", "backend", "read_only", "cwd")}
-        plan = "needed" if terms.plan_first else ""
-        hired = event("hired", terms.name, supervisor=caller.name, usd=usd, plan=plan, isolated=isolated, **shown)
+        hired = events.Hired(
+            member=terms.name, supervisor=caller.name, role=terms.role, usd=usd,
+            backend=terms.backend, mode=terms.mode, model=terms.model, cwd=terms.cwd, isolated=isolated,
+            read_only=terms.read_only, plan="needed" if terms.plan_first else "",
+        )  # fmt: skip
         signals.commit(org, hired, *work, *more)
-        return state.members[terms.name]
+        return org.state.members[terms.name]
+
+
+def _may_not_edit(boss: Member | None, by_nest: bool) -> bool:
+    """nest's own hires rest on what the human approved earlier, not on the mode that their terminal is in now."""
+    if boss is None:
+        return False
+    return boss.read_only or boss.approach == "needed" or (boss.session.permission_mode == "plan" and not by_nest)
 
 
 def _rights(org: Org, caller: Caller, extra: Sequence[str]) -> dict[str, object]:
     own = callers.rights_of(org, caller.name)
     for rule in extra:
         if not rights.within(rule, callers.rules_of(org, caller.name)):
-            caller.must_be_person(f"allow {rule}, which you do not have")
+            consent.require(caller, "give rule", rule)
     permission = "default" if own["permission"] == "plan" else own["permission"]
     return {"permission": permission, "allow": [*own["allow"], *extra]}
 
@@ -150,9 +156,9 @@ def check_harness(org: Org, terms: Terms, permission: str, allow: list[str]) -> 
     terms.mode = terms.mode or backend.MODES[0]
     if terms.mode not in backend.MODES:
         raise Refused(f"{terms.backend} has no {terms.mode} mode; leave --mode out")
-    asked = {key: getattr(terms, key) for key in ("model", "mode", "read_only", "plan_first")}
-    why = backend.refuses(harness.Launch(permission=permission, allow=allow, sealed=org.charter["sandbox"], **asked))
-    if why:
+    asked = harness.Launch(model=terms.model, mode=terms.mode, read_only=terms.read_only, plan_first=terms.plan_first)
+    asked.permission, asked.allow, asked.sealed = permission, allow, org.charter["sandbox"]
+    if why := backend.refuses(asked):
         raise Refused(why)
 
 
@@ -161,13 +167,14 @@ def _work(org: Org, caller: Caller, terms: Terms) -> list[Event]:
     if terms.task:
         if terms.task not in [task.id for task in tasks.ready(state)]:
             raise Refused(f"task {terms.task} is not ready to be taken; see `nest task list`")
-        return [event("taken", terms.name, task=terms.task)]
+        return [events.Taken(member=terms.name, task=terms.task)]
     if not terms.text:
         return []
     boss = state.members.get(caller.name)
-    parent, key = boss and tasks.current(state, boss), tasks.next_id(state)
-    added = event("added", caller.name, task=key, title=tasks.title(terms.text), text=terms.text)
-    return [{**added, "parent": parent.id if parent else 0}, event("taken", terms.name, task=key)]
+    parent, key = tasks.current(state, boss) if boss else None, tasks.next_id(state)
+    added = events.Added(member=caller.name, task=key, title=tasks.title(terms.text), text=terms.text)
+    added.parent = parent.id if parent else 0
+    return [added, events.Taken(member=terms.name, task=key)]
 
 
 def reassign(org: Org, caller: Caller, name: str, model: str, backend: str, why: str) -> Member:
@@ -177,65 +184,13 @@ def reassign(org: Org, caller: Caller, name: str, model: str, backend: str, why:
             raise Refused(f"{name} is a person's session, which nest does not replace; retire it and hire instead")
         same = backend in ("", member.backend)
         terms = Terms(backend=backend or member.backend, model=model, mode=member.mode if same else "")
-        terms.read_only, terms.plan_first = member.read_only, bool(member.plan)
+        terms.read_only, terms.plan_first = member.read_only, bool(member.approach)
         permission = callers.rights_of(org, name)["permission"]
         terms.model = member.model if same and not model else choose_model(org, caller, terms, permission)
         check_harness(org, terms, permission, callers.rules_of(org, name))
-        if not same and not member.gone:  # only the harness that it leaves knows how to stop it
-            harness.get(member.backend).stop(member)
+        if not same and not member.session.exited:  # only the harness that it leaves knows how to stop it
+            harness.get(member.backend).stop(harness.occupant(member))
         signals.commit(
-            org, event("replaced", name, text=why, model=terms.model, backend=terms.backend, mode=terms.mode)
+            org, events.Replaced(member=name, text=why, model=terms.model, backend=terms.backend, mode=terms.mode)
         )
         return member
-
-
-def mid_work(member: Member) -> bool:
-    return not member.attended and member.phase != "idle"
-
-
-def retire(org: Org, caller: Caller, name: str, force: bool) -> bool:
-    """True if the member has retired, False if it was asked to. One that cannot answer is not asked."""
-    with org:
-        state = org.state
-        own = caller.name == name and callers.known(state, name).attended
-        member = state.members[name] if own else caller.subordinate(state, name)
-        present = not member.attended or processes.alive(member)
-        if force or own or not (present and mail.can_wake(state, org.charter, member)):
-            dismiss(org, member, caller.name)
-            return True
-        text = (
-            f"{caller.name} asks you to retire, which you will when this turn ends. Finish or hand over what "
-            f"is open, or refuse with `nest retire {name} --refuse 'REASON'`."
-        )
-        org.append(event("retiring", name, id=signals.commit(org, mail.notice(name, text))))
-        return False
-
-
-def refuse_retirement(org: Org, caller: Caller, reason: str) -> None:
-    member = caller.own_record(org.state)
-    if not member.retiring:
-        raise Refused("nobody has asked you to retire; carry on")
-    refusal = event("sent", member.name, to=member.supervisor, kind="alert", text=f"I will not retire: {reason}")
-    signals.commit(org, event("retiring", member.name, id=0), {**refusal, "wake": True})
-
-
-def dismiss(org: Org, member: Member, by: str, why: str = "") -> None:
-    """Retire now, under the lock. Retiring a member that has reported and changed nothing accepts its task."""
-    events = []
-    for task in org.state.tasks.values():
-        if task.owner == member.name and task.state == "in_progress":
-            accepted = not task.planned and not tasks.unfinished_children(org.state, task) and _only_reported(member)
-            ending = "finalized" if accepted else "escalated" if task.planned else "canceled"
-            if not accepted and not task.planned and any(task.id in t.after for t in org.state.tasks.values()):
-                ending = "open"  # canceling it would start what depends on it
-            events.append(event("moved", by, task=task.id, state=ending, text=why or f"{member.name} retired"))
-    signals.commit(org, *events, event("retired", member.name, to=member.supervisor, text=by))
-
-
-def _only_reported(member: Member) -> bool:
-    from nest.workspace import git
-
-    reported = member.phase == "idle" and member.report and member.status in ("", "done")
-    if not reported or member.fault or member.exhausted or member.waiting or member.interrupted:
-        return False
-    return not member.branch or (os.path.isdir(member.cwd) and not git.differs(member.cwd, member.base))

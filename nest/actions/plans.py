@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import graphlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nest import harness
-from nest.actions import founding, signals
+from nest.actions import amending, signals
 from nest.actions.callers import Caller
 from nest.errors import Refused
-from nest.org import chart, mail, routing, tasks
-from nest.org.state import EXECUTIVE, HUMAN, Request, event
+from nest.org import chart, events, mail, routing, tasks
+from nest.org.state import EXECUTIVE, HUMAN, Request
 from nest.store import settings
 from nest.store.org import Org
 
+if TYPE_CHECKING:
+    from nest.org.charter import Key
+
 MOST_TASKS = 2000
-CHARTER_KEYS = {"setup": "merge.setup", "test": "merge.test", "allow": "permissions.allow"}
+CHARTER_KEYS: dict[str, Key] = {"setup": "merge.setup", "test": "merge.test", "allow": "permissions.allow"}
 SIGNALS = ("ambiguity", "scope", "risk")
 TASK_KEYS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("id", "parent"), (str, int)),
@@ -105,43 +108,48 @@ def propose(org: Org, caller: Caller, plan: dict[str, Any]) -> int:
         if len(chart.above(org.state, caller.name)) >= org.charter["limits.max_depth"]:
             raise Refused("limits.max_depth leaves no level for the plan's members; do the work yourself")
         text = describe(plan, tasks.next_id(org.state))
-        key = org.append(event("sent", caller.name, to=HUMAN, kind="approval", topic="graph", text=text, wake=True))
+        key = org.append(
+            events.Sent(member=caller.name, to=HUMAN, kind="approval", topic="graph", text=text, wake=True)
+        )
         org.write(plan, "requests", f"{key}.json")
         signals.ensure_steward(org)
         return key
 
 
-def adopt(org: Org, request: Request, graph_only: bool) -> None:
+def adopt(org: Org, request: Request, tasks_only: bool) -> None:
     """Under the lock, on the human's word."""
     plan, first = org.read("requests", f"{request.id}.json"), tasks.next_id(org.state)
     if not plan:
         raise Refused(f"the file of plan {request.id} is missing; propose the plan again")
-    values = {} if graph_only else plan["charter"]
+    values = {} if tasks_only else plan["charter"]
     if "permissions.allow" in values:
         values["permissions.allow"] = list(
             dict.fromkeys([*org.charter["permissions.allow"], *values["permissions.allow"]])
         )
     if values:
-        founding.amend(org, Caller(HUMAN), values, f"plan {request.id}")
+        amending.amend(org, Caller(HUMAN), values, f"plan {request.id}")
     planner = org.state.members.get(request.member)
-    own = planner and tasks.current(org.state, planner)
-    events = [
-        event("added", request.member, task=first + at, planned=True, **_fields(task, first, own.id if own else 0))
-        for at, task in enumerate(plan["tasks"])
-    ]
-    left_out = " Its commands and rules were not, so the charter's stand." if graph_only and plan["charter"] else ""
-    told = f"Your plan is approved, as tasks {first} to {first + len(events) - 1}.{left_out} nest hires for them."
-    events += [event("answered", HUMAN, id=request.id, ok=True), event("planned", state="checking", to=request.member)]
-    signals.commit(org, *events, *([mail.notice(request.member, told, False)] if planner else []))
+    own = tasks.current(org.state, planner) if planner else None
+    added = [_added(request, task, first, at, own.id if own else 0) for at, task in enumerate(plan["tasks"])]
+    left_out = " Its commands and rules were not, so the charter's stand." if tasks_only and plan["charter"] else ""
+    said = f"Your plan is approved, as tasks {first} to {added[-1].task}.{left_out} nest hires for them."
+    told = [mail.notice(request.member, said, wake=False)] if planner else []
+    answered = events.Answered(member=HUMAN, id=request.id, ok=True)
+    signals.commit(org, *added, answered, events.Planned(state="checking", to=request.member), *told)
 
 
-def _fields(task: dict[str, Any], first: int, parent: int) -> dict[str, Any]:
+def _added(request: Request, task: dict[str, Any], first: int, index: int, parent: int) -> events.Added:
     stated = {key: task[key] for key in SIGNALS if key in task}
-    return {
-        "title": tasks.title(task["title"]),
-        "text": f"{task['title']}\n\n{task.get('text', '')}".strip(),
-        "after": [first + other for other in task["after"]],
-        "parent": first + task["parent"][0] if task["parent"] else parent,
-        "signals": {**stated, "unknown root cause": "high"} if task.get("unknown_root_cause") else stated,
-        **{key: task[key] for key in ("priority", "read_only", "backend") if key in task},
-    }
+    return events.Added(
+        member=request.member,
+        task=first + index,
+        planned=True,
+        title=tasks.title(task["title"]),
+        text=f"{task['title']}\n\n{task.get('text', '')}".strip(),
+        after=[first + other for other in task["after"]],
+        parent=first + task["parent"][0] if task["parent"] else parent,
+        signals={**stated, "unknown root cause": "high"} if task.get("unknown_root_cause") else stated,
+        priority=task.get("priority", 2),
+        read_only=task.get("read_only", False),
+        backend=task.get("backend", ""),
+    )

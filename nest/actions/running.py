@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterator
+from typing import Literal
 
 from nest.actions import callers, signals
 from nest.actions.callers import Caller
 from nest.errors import Refused
-from nest.org import mail
-from nest.org.state import HUMAN, Member, event
+from nest.org import events, mail
+from nest.org.state import HUMAN, Member
 from nest.store import files
 from nest.store.org import Org
 from nest.workspace import commands, git, hands, seal
@@ -39,12 +40,16 @@ def test(org: Org, cwd: str) -> str:
     return _run_set_up(org, cwd) or (command and _failure(command, _here(org, command, cwd)))
 
 
-def gates(org: Org, member: Member, key: str) -> str:
+def gates(org: Org, member: Member, key: Literal["gates.idle", "gates.done"]) -> str:
     """The first failure among the charter's gates, or "". One that cannot be run has not passed."""
     on = org.charter["gates.hands"]
     for command in org.charter[key]:
         try:
-            result = _there(org, member, on, command, member.cwd) if on else _here(org, command, member.cwd)
+            result = (
+                _there(org, member, on, command, member.workspace.cwd)
+                if on
+                else _here(org, command, member.workspace.cwd)
+            )
         except Refused as error:
             return f"`{command}` could not be run: {error}"
         if result.code:
@@ -101,13 +106,13 @@ def on_hands(org: Org, member: Member | None, name: str, cwd: str, argv: list[st
         finally:
             _release(org, name, handle)
     with _turn(org, member, name):
-        if name not in member.hands:
+        if name not in member.workspace.hands:
             _provision(org, member, name)
         if member.phase == "retired":  # meanwhile, so its other hands may have been released already
             release(org, member, name)
             raise Refused(f"{member.name} has retired; end your turn")
         try:
-            return hands.execute(recipe, member.hands[name], cwd, argv, timeout)
+            return hands.execute(recipe, member.workspace.hands[name], cwd, argv, timeout)
         except hands.Dead:
             release(org, member, name)
             raise
@@ -118,7 +123,7 @@ def _provision(org: Org, member: Member, name: str) -> None:
     _tell_of_unclaimed(org, member, name)
     files.replace(_file(org, member, name, "asked"), b"")
     try:
-        org.append(event("provisioned", member.name, hands=name, handle=hands.provision(_recipe(org, name))))
+        org.append(events.Provisioned(member=member.name, hands=name, handle=hands.provision(_recipe(org, name))))
     except Refused:
         files.remove(_file(org, member, name, "asked"))
         raise
@@ -145,14 +150,14 @@ def _release(org: Org, name: str, handle: str) -> None:
 
 
 def release(org: Org, member: Member, name: str) -> None:
-    _release(org, name, member.hands[name])
-    org.append(event("dropped", member.name, hands=name))
+    _release(org, name, member.workspace.hands[name])
+    org.append(events.Dropped(member=member.name, hands=name))
 
 
 def release_all(org: Org, member: Member) -> None:
     for name in org.charter["hands"]:
         _tell_of_unclaimed(org, member, name)
-    for name in list(member.hands):
+    for name in list(member.workspace.hands):
         release(org, member, name)
 
 
@@ -161,7 +166,7 @@ def pass_on(org: Org, caller: Caller, name: str, to: str) -> None:
     _recipe(org, name)
     with _turn(org, member, name), org:
         receiver = callers.known(org.state, to)
-        if name not in member.hands or name in receiver.hands:
+        if name not in member.workspace.hands or name in receiver.workspace.hands:
             raise Refused(f"you must hold {name} and {to} must not; hands are provisioned by their first `nest exec`")
-        given = event("provisioned", to, hands=name, handle=member.hands[name])
-        signals.commit(org, given, event("dropped", member.name, hands=name))
+        given = events.Provisioned(member=to, hands=name, handle=member.workspace.hands[name])
+        signals.commit(org, given, events.Dropped(member=member.name, hands=name))

@@ -5,26 +5,30 @@ from __future__ import annotations
 import os
 import time
 
+from nest.harness.claude import start as claude_start
 from nest.org import mail
 from nest.store import files, place, processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from nest.org.state import Event, Member
+    from nest.org.events import Event
+    from nest.org.state import Member
     from nest.store.org import Org
 
 STEWARD_LOCK = "steward.lock"
 
 
-def commit(org: Org, *events: Event) -> int:
+def commit(org: Org, *batch: Event) -> int:
     """Append the events, wake whom they wake, and return the first one's position."""
     urgent = org.state.urgent
-    position = org.append(*events)
+    position = org.append(*batch)
     state, now = org.state, time.time()
-    concerned = {event.get(key) for event in events for key in ("to", "member")}
+    concerned = {name for event in batch for name in (event.member, getattr(event, "to", ""))}
     for member in state.members.values():
         news = state.urgent > urgent and mail.notice_due(state, member)
-        if member.session and (news or (member.name in concerned and mail.wake_due(state, org.charter, member, now))):
+        if (
+            news or (member.name in concerned and mail.wake_due(state, org.charter, member, now))
+        ) and member.session.id:
             ring(org, member)
     ensure_steward(org)
     return position
@@ -34,7 +38,7 @@ def ring(org: Org, member: Member) -> None:
     """A sealed member can plant a link or a pipe where a bell is. A ring that fails is made up for by the waiter."""
     flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
     try:
-        with open(os.open(place.bell(org.common, member.session), flags, 0o600), "wb") as bell:
+        with open(os.open(place.bell(org.common, member.session.id), flags, 0o600), "wb") as bell:
             bell.write(b"%d\n" % time.time_ns())
     except OSError as error:
         place.note_fault(org.folder, f"the bell of {member.name} could not be rung: {error}")
@@ -49,7 +53,7 @@ def steward_runs(org: Org) -> bool:
 
 def ensure_steward(org: Org) -> None:
     """A steward started inside Claude Code's sandbox would hold the lock and be able to do nothing."""
-    if os.environ.get("SANDBOX_RUNTIME") or steward_runs(org):
+    if claude_start.in_sandbox() or steward_runs(org):
         return
     from nest.org import duties
 

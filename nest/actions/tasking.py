@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
-
-from nest.actions import signals
+from nest.actions import consent, signals
 from nest.errors import Refused
-from nest.org import mail, tasks
-from nest.org.state import HUMAN, Member, Task, event
+from nest.org import events, mail, stages, tasks
+from nest.org.state import HUMAN, REFINERY, Changes, Member, Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.actions.callers import Caller
-    from nest.org.state import Event
     from nest.store.org import Org
 
 
@@ -22,10 +19,14 @@ def known(org: Org, key: int) -> Task:
     return org.state.tasks[key]
 
 
+def is_refining(caller: Caller, task: Task) -> bool:
+    return task.stage == "refining" and caller.name == REFINERY
+
+
 def controlled(org: Org, caller: Caller, key: int) -> Task:
     task = known(org, key)
     subject = task.owner or task.author
-    if caller.name not in (subject, task.refiner) and not caller.oversees(org.state, subject):
+    if caller.name != subject and not is_refining(caller, task) and not caller.oversees(org.state, subject):
         raise Refused(f"task {key} is {subject}'s, who is not below you; ask with `nest msg`")
     return task
 
@@ -35,71 +36,71 @@ def add(org: Org, caller: Caller, text: str, after: list[int], parent: int, prio
         state = org.state
         for key in after:
             known(org, key)
-        if parent and (controlled(org, caller, parent).state in tasks.FINISHED):
+        if parent and controlled(org, caller, parent).finished:
             raise Refused(f"task {parent} is finished, so it takes no children; leave --parent out")
         if parent and tasks.waits_for(state, after, parent):
             raise Refused(f"that would be a cycle: task {parent} waits for its children; drop --after or --parent")
         if hire and not (caller.name in (state.planner, HUMAN) and any(task.planned for task in state.tasks.values())):
             raise Refused("--hire adds to an approved plan of yours; propose one with `nest plan`, or use `nest hire`")
-        key = tasks.next_id(state)
-        fields = {"after": after, "parent": parent, "priority": priority, "planned": hire}
-        signals.commit(org, event("added", caller.name, task=key, title=tasks.title(text), text=text, **fields))
-        return key
+        added = events.Added(member=caller.name, task=tasks.next_id(state), title=tasks.title(text), text=text)
+        added.after, added.parent, added.priority, added.planned = after, parent, priority, hire
+        signals.commit(org, added)
+        return added.task
 
 
-def take(org: Org, caller: Caller, key: int) -> Task:
+def take(org: Org, caller: Caller, key: int) -> tuple[Task, str]:
+    """Take an open task, or go back to one that is held already. Also returns what became of the worktree."""
+    from nest.actions import worktrees
+
     with org:
         task = known(org, key) if key else next((t for t in tasks.ready(org.state) if not t.planned), None)
         if task is None:
             raise Refused("no task is ready; `nest task list` shows what each waits for")
+        member = org.state.members.get(caller.name)
+        if member and task in tasks.held_by(org.state, member) and member.task != task.id:
+            return task, worktrees.turn_to(org, member, task)
         if why := _untakeable(org, task):
             raise Refused(f"task {key} {why}; `nest task take` takes the next that is ready")
-        member = org.state.members.get(caller.name)
-        set_aside(org, member)
-        signals.commit(org, event("taken", caller.name, task=task.id))
-    if member and member.branch and task.after:
-        from nest.actions import landing
-
-        landing.catch_up(org, member)
-    return task
-
-
-def set_aside(org: Org, member: Member | None) -> None:
-    if member and member.forsaken:
-        from nest.actions import landing
-
-        landing.set_aside(org, member)
+        said = worktrees.vacate(org, member) if member else ""
+        signals.commit(org, events.Taken(member=caller.name, task=task.id))
+    if member and task.after:
+        worktrees.catch_up(org, member)
+    return task, said
 
 
 def _untakeable(org: Org, task: Task) -> str:
-    if task.state != "open":
+    if task.stage != "open":
         return f"is {task.state}" + (f", with {task.owner}" if task.owner else "")
     if waits := tasks.blockers(org.state, task):
         return f"waits for task {waits[0]}"
     return "is in a plan, so nest hires for it" if task.planned else ""
 
 
-def submit(org: Org, task: Task, worker: Member, commit: str, *said: Event) -> None:
-    from nest.workspace import merge
+def submit(org: Org, task: Task, worker: Member, changes: Changes, *said: events.Event) -> None:
+    from nest.actions import branches
+    from nest.workspace import layout, merge
 
-    merge.pin(org.root, f"{org.name}/tasks/{task.id}", commit)
-    signals.commit(org, *said, event("submitted", worker.name, task=task.id, commit=commit, base=worker.base))
+    merge.pin(org.root, layout.task_ref(org.name, task.id), changes.commit)
+    submitted = events.Submitted(member=worker.name, task=task.id, commit=changes.commit, base=changes.base)
+    submitted.target = branches.target(org, task.owner)
+    signals.commit(org, *said, submitted)
 
 
 def resubmit(org: Org, task: Task) -> bool:
     """Queue what a retired member left of an escalated task, if anything."""
-    from nest.workspace import git, trees
+    from nest.workspace import git, layout
 
     former = org.state.retired.get(task.owner)
-    if not former or task.state != "escalated":
+    if not former or task.stage != "escalated":
         return False
-    if former.branch:
+    space = former.workspace
+    if space.branch:
         raise Refused(f"{former.name}'s work is still being saved; try again in a moment")
-    # Its last worktree's ref, and not one that holds a canceled task's changes.
-    commit = git.resolve(org.root, trees.ref_for("saved", former.cwd)) or task.submitted
-    if commit:
-        submit(org, task, former, commit)
-    return bool(commit)
+    saved = git.resolve(org.root, layout.ref_for("saved", space.cwd)) if space.task == task.id else ""
+    changes = Changes(commit=saved, base=space.base) if saved else task.changes
+    if changes.commit:
+        submit(org, task, former, changes)
+    return bool(changes.commit)
 
 
 def escalate(org: Org, task: Task, why: str) -> None:
@@ -107,51 +108,61 @@ def escalate(org: Org, task: Task, why: str) -> None:
     text = f"Task {task.id} ({task.title}) is escalated: {why}\n`nest task retry {task.id}` tries again."
     readers = {HUMAN, owner.supervisor if owner and not task.planned else HUMAN}
     alerts = [mail.alert(name, task.owner, text) for name in sorted(readers)]
-    signals.commit(org, event("moved", task=task.id, state="escalated", text=why), *alerts)
+    signals.commit(org, events.Moved(task=task.id, state="escalated", text=why), *alerts)
 
 
 def cancel(org: Org, caller: Caller, key: int) -> None:
+    from nest.actions import worktrees
+
     with org:
-        task = controlled(org, caller, key)
-        author = org.state.members.get(task.owner)
-        built_on = author and author.task != task.id
-        if task.state in tasks.FINISHED or (task.state == "done" and not task.trouble and (task.landing or built_on)):
-            raise Refused(f"task {key} is {task.state}, too late to cancel; see `nest task show {key}`")
-        doomed, events = [task], []
-        for each in doomed:
-            doomed += [child for child in tasks.unfinished_children(org.state, each) if child.state != "done"]
-            events.append(event("moved", caller.name, task=each.id, state="canceled", text=f"by {caller.name}"))
-            owner = org.state.members.get(each.owner)
-            if owner and owner.name != caller.name:
-                told = f"Task {each.id} is canceled, and its changes will not land. Stop work on it."
-                events.append(mail.notice(owner.name, told, owner.phase != "idle"))
-        signals.commit(org, *events)
-        for each in doomed:
-            if (owner := org.state.members.get(each.owner)) and owner.phase == "idle" and not each.planned:
-                clear_away(org, owner)
+        doomed = [controlled(org, caller, key)]
+        for task in doomed:
+            doomed += [c for c in tasks.unfinished_children(org.state, task) if stages.allows(c.stage, "cancel")]
+        signals.commit(org, *(event for task in doomed for event in _cancellation(org, caller, task)))
+        for owner in filter(None, (org.state.members.get(task.owner) for task in doomed)):
+            if owner.phase == "idle" or not owner.has_worktree:  # files do not change in the middle of a turn
+                worktrees.move_on(org, owner)
 
 
-def clear_away(org: Org, member: Member) -> None:
-    """Between turns. A broken worktree is tried again before anything can land from it."""
-    with contextlib.suppress(Refused):
-        set_aside(org, member)
+def _cancellation(org: Org, caller: Caller, task: Task) -> list[events.Event]:
+    from nest.actions import worktrees
+    from nest.workspace import layout
+
+    found: list[events.Event] = [
+        events.Moved(member=caller.name, task=task.id, state="canceled", text=f"by {caller.name}")
+    ]
+    owner = org.state.members.get(task.owner)
+    refinery = org.state.members.get(REFINERY) if task.stage == "refining" else None
+    for worker in (owner, refinery):
+        if worker and worker.name != caller.name:
+            told = f"Task {task.id} is canceled, and its changes will not land. Stop work on it."
+            found.append(mail.notice(worker.name, told, worker.phase != "idle"))
+    if owner and task.changes.commit and owner.workspace.task != task.id:
+        found.append(worktrees.notice_of_canceled_work(owner, task, layout.task_ref(org.name, task.id)))
+    return found
 
 
 def retry(org: Org, caller: Caller, key: int, reason: str) -> None:
     """The refinery sends work back with this. Anyone else gives a task that ended badly a new start."""
     with org:
         task = controlled(org, caller, key)
-        if task.refiner == caller.name:
-            signals.commit(org, event("troubled", caller.name, task=key, text=f"{reason}\n{task.trouble}".strip()))
+        if is_refining(caller, task):
+            signals.commit(org, events.Troubled(member=REFINERY, task=key, text=f"{reason}\n{task.trouble}".strip()))
             return
-        if task.state not in ("escalated", "canceled"):
+        if not stages.allows(task.stage, "retry"):
             raise Refused(f"task {key} is {task.state}; only an escalated or canceled one can be retried")
         if task.owner == caller.name:
-            caller.must_be_person("give your own task more attempts")
-        if task.submitted and not task.planned and resubmit(org, task):  # nobody would be hired for it
-            return
-        owner, why = (org.state.members.get(task.owner), f"Task {key} gets another try. {reason or task.result}")
-        events = [event("moved", caller.name, task=key, state="open", text=task.result)]
-        if owner:
-            events += [event("taken", owner.name, task=key), event("retried", owner.name), mail.notice(owner.name, why)]
-        signals.commit(org, *events)
+            consent.require(caller, "retry own task")
+        if owner := org.state.members.get(task.owner):
+            _restart(org, task, owner, reason or task.result)
+        elif task.planned or not task.changes.commit or not resubmit(org, task):  # a planned one gets a new hire
+            signals.commit(org, events.Moved(member=caller.name, task=key, state="open", text=task.result))
+
+
+def _restart(org: Org, task: Task, owner: Member, why: str) -> None:
+    from nest.actions import worktrees
+
+    org.append(events.Restarted(member=owner.name, task=task.id), events.Retried(member=owner.name))
+    busy_with_another = tasks.current(org.state, owner) not in (None, task)
+    where = f"`nest task take {task.id}` turns to it." if busy_with_another else worktrees.turn_to(org, owner, task)
+    signals.commit(org, mail.notice(owner.name, f"Task {task.id} gets another try. {why} {where}".strip()))

@@ -9,7 +9,9 @@ from pathlib import Path
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import command, flag
 from nest.errors import Refused
-from nest.harness import claude_install, claude_launch, launching
+from nest.harness import launching
+from nest.harness.claude import install as claude_install
+from nest.harness.claude import launch as claude_launch
 from nest.views import cells, checkup
 from nest.views.checkup import Finding
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from nest.actions import callers, faults, founding, hiring, mailing
+from nest.actions import callers, faults, hiring, joining, mailing
 from nest.actions.callers import Caller
 from nest.cli.invocation import Invocation
 from nest.cli.members import BACKEND
@@ -93,7 +93,7 @@ def resume(call: Invocation) -> None:
         names = faults.resume(org, caller)
         if seated:
             try:
-                founding.succeed(org, *call.session, call.cwd)
+                joining.succeed(org, *call.session, call.cwd)
                 seat = " You are the executive."
             except Refused as error:
                 seated, seat = False, f" You could not become the executive: {error}."

@@ -6,21 +6,24 @@ import json
 import os
 import re
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
 
-from nest.actions import founding, hiring
+from nest.actions import amending, consent, founding, hiring, joining
 from nest.actions.callers import Caller
 from nest.cli.invocation import Invocation
 from nest.cli.members import await_cleared
 from nest.cli.parsing import argument, command, flag
 from nest.errors import Refused
-from nest.harness import claude_install
+from nest.harness.claude import install as claude_install
 from nest.org.charter import SETTINGS
 from nest.org.state import EXECUTIVE, HUMAN
 from nest.store import finding, settings
 from nest.store.org import Org
 from nest.views import text
-from nest.workspace import trees
+from nest.workspace import layout
+
+if TYPE_CHECKING:
+    from nest.org.charter import Values
 
 SET = argument("--set", "a setting; `nest config` lists them", action="append", metavar="KEY=VALUE")
 CHARTER = (
@@ -32,7 +35,7 @@ CHARTER = (
 )
 
 
-def _chosen(call: Invocation) -> dict[str, Any]:
+def _chosen(call: Invocation) -> Values:
     chosen = settings.assignments(call.args.set)
     if call.args.budget:
         chosen["budget.total_usd"] = call.args.budget
@@ -44,7 +47,7 @@ def _chosen(call: Invocation) -> dict[str, Any]:
 def found(call: Invocation) -> Org:
     """Make the org that the arguments in CHARTER describe."""
     if call.session[0] and not call.outsider:
-        founding.check_free(finding.repository(call.cwd)[1], call.session[0])
+        joining.check_free(finding.repository(call.cwd)[1], call.session[0])
         raise Refused("a hired session cannot start an org; ask your supervisor with `nest escalate`")
     if old := claude_install.warning():
         print(old, file=sys.stderr)
@@ -64,7 +67,7 @@ def init(call: Invocation) -> None:
     session, backend = call.session
     org = found(call)
     if session:
-        founding.enrol(org, EXECUTIVE, session, call.cwd, backend)
+        joining.enrol(org, EXECUTIVE, session, call.cwd, backend)
     budget = org.charter["budget.total_usd"]
     step = "You are its executive." if session else "Hire with `nest hire --name NAME --task TEXT`."
     said = f"Started the org {org.name}, with {text.usd(budget)}. {step}{withheld(call)}"
@@ -79,7 +82,7 @@ def join(call: Invocation) -> None:
         raise Refused("join is for a session; type /nest:join NAME in Claude Code, or use `nest adopt`")
     if not call.outsider and not finding.position_of(call.orgs, session):
         raise Refused("this session was replaced or retired, so it cannot join; start a new one")
-    org = founding.join(call.cwd, call.args.org, call.args.name, session, backend)
+    org = joining.join(call.cwd, call.args.org, call.args.name, session, backend)
     member = org.state.members[call.args.name.strip()]
     said = f"Joined the org {org.name} as {member.name}, under {member.supervisor}."
     call.show(said, org=org.name, name=member.name, supervisor=member.supervisor)
@@ -94,12 +97,12 @@ def join(call: Invocation) -> None:
 def adopt(call: Invocation) -> None:
     """Bring in a session that is already open. It needs the plugin installed."""
     org, session = call.org, call.args.session.strip().lower()
-    call.caller.must_be_person("adopt a session")
+    consent.require(call.caller, "adopt")
     if not re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", session):
         raise Refused(f"{session[:60]!r} is not a whole session id; /status shows it in that session")
-    founding.check_free(org.common, session)
+    joining.check_free(org.common, session)
     name = hiring.check_name(call.args.name)
-    founding.enrol(org, name, session, call.cwd, "claude", "idle")
+    joining.enrol(org, name, session, call.cwd, "claude", "idle")
     call.show(f"Adopted {name}. It is briefed at its next turn.", name=name, session=session)
 
 
@@ -112,7 +115,7 @@ def close(call: Invocation) -> None:
     saved = await_cleared(org, leaving)
     lines = [f"Closed the org {org.name}.", *(f"{name}'s unmerged work is on {ref}." for name, ref in saved.items())]
     if org.state.behind:
-        lines.append(f"{org.state.branch} lacks work that has landed: `git merge {trees.integration(org.name)}`.")
+        lines.append(f"{org.state.branch} lacks work that has landed: `git merge {layout.integration(org.name)}`.")
     call.show("\n".join(lines), org=org.name, saved=saved)
 
 
@@ -132,17 +135,17 @@ def config(call: Invocation) -> None:
         raise Refused(f"no org is open; give --set to `nest init`, or edit {settings.PROJECT_FILE} or {user}")
     if call.args.accept:
         caller = call.caller if has_org else Caller("session" if call.session[0] else HUMAN)
-        caller.must_be_person("accept a project's settings")
+        consent.require(caller, "accept settings")
         accepted = settings.unaccepted(top, common)
         if accepted and has_org:
-            founding.amend(call.org, caller, accepted, os.path.join(top, settings.PROJECT_FILE))
+            amending.amend(call.org, caller, accepted, os.path.join(top, settings.PROJECT_FILE))
         settings.accept(common, accepted)
         values = {**accepted, **values}
     if call.args.set:
-        founding.amend(call.org, call.caller, settings.assignments(call.args.set))
+        amending.amend(call.org, call.caller, settings.assignments(call.args.set))
     if has_org:
         sources = call.org.read("sources.json") or {}
-        found = {key: (call.org.charter[key], sources.get(key, "default")) for key in SETTINGS}
+        found = {key: (call.org.charter.value(key), sources.get(key, "default")) for key in SETTINGS}
     else:
         found = settings.resolve(top, common, {})
     lines = [f"{key} = {json.dumps(found[key][0], ensure_ascii=False)}  ({found[key][1]})" for key in values or found]

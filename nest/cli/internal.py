@@ -7,6 +7,7 @@ import json
 from nest.actions import spending
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import argument, command
+from nest.harness.claude import hooks as claude_hooks
 
 
 @command("steward", "nest steward .git/nest/team", argument("folder", "the org's folder"))
@@ -20,5 +21,5 @@ def steward(call: Invocation) -> None:
 @command("statusline", "nest statusline")
 def statusline(call: Invocation) -> None:
     """Record a session's cost and usage windows from Claude Code's status line input."""
-    if held := spending.note_status(call.orgs, json.loads(call.read("-"))):
+    if held := spending.note_status(call.orgs, *claude_hooks.read_status(json.loads(call.read("-")))):
         print(f"nest: {held[1].name}")

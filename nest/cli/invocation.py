@@ -40,13 +40,15 @@ class Invocation:
         """
         from nest import harness
 
-        by_pid = {m.pid: m for org in self.orgs for m in org.state.members.values() if m.pid and m.session}
+        by_pid = {
+            m.session.pid: m for org in self.orgs for m in org.state.members.values() if m.session.pid and m.session.id
+        }
         above = [by_pid[pid] for pid in (processes.ancestors() if by_pid else ()) if pid in by_pid]
         host = next((member for member in above if processes.alive(member)), None)
         for name in harness.HARNESSES if not host or host.attended else ():
             if session := os.environ.get(harness.get(name).SESSION_VARIABLE):
                 return session, name
-        return (host.session, host.backend) if host else ("", "")
+        return (host.session.id, host.backend) if host else ("", "")
 
     @property
     def org(self) -> Org:

@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from nest.org.state import Event
+    from nest.org.events import Event
 
 RECENT = 50
 
@@ -57,19 +57,22 @@ def _wanted(call: Invocation, rows: Iterator[tuple[int, int, Event]]) -> Iterato
     for position, _, event in rows:
         if args.before is not None and position >= args.before:
             return
-        concerned = not args.member or args.member in (event.get("member"), event.get("to"))
-        if concerned and (not args.search or any(args.search.casefold() in str(v).casefold() for v in event.values())):
+        concerned = not args.member or args.member in (event.member, getattr(event, "to", ""))
+        if concerned and (
+            not args.search or any(args.search.casefold() in str(v).casefold() for v in vars(event).values())
+        ):
             yield position, event
 
 
 def _print(call: Invocation, rows: Iterator[tuple[int, Event]]) -> None:
     for position, event in rows:
-        print(json.dumps({**event, "position": position}) if call.args.json else _line(position, event))
+        print(json.dumps({**vars(event), "position": position}) if call.args.json else _line(position, event))
     print(end="", flush=True)
 
 
 def _line(position: int, event: Event) -> str:
-    clock = time.strftime("%H:%M:%S", time.localtime(min(max(event["t"], 0), 2**33)))
-    facts = [f"{key}={event[key]}" for key in ("to", "kind", "status", "task", "state") if event.get(key)]
-    said = [event.get("member", ""), event["type"], *facts, event.get("text") or event.get("action", "")]
+    clock = time.strftime("%H:%M:%S", time.localtime(min(max(event.t, 0), 2**33)))
+    fields = vars(event)
+    facts = [f"{key}={fields[key]}" for key in ("to", "kind", "status", "task", "state") if fields.get(key)]
+    said = [event.member, event.type, *facts, fields.get("text") or fields.get("action", "")]
     return f"{position:>5} {clock} {text.line(' '.join(said), 160)}"

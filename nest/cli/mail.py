@@ -6,11 +6,10 @@ from nest.actions import mailing, signals
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import Misused, argument, command, flag, number
 from nest.errors import Refused
+from nest.harness.claude.hooks import SHELL_ROOM
 from nest.org import mail
-from nest.org.state import HUMAN, event
+from nest.org.state import HUMAN
 from nest.views import letters
-
-SHELL_ROOM = 25_000  # a session's shell shows 30,000 characters of a command's output
 
 
 @command(
@@ -24,8 +23,8 @@ def inbox(call: Invocation) -> None:
     org, name = call.org, call.caller.name
     signals.ensure_steward(org)
     if call.args.id != "":
-        sent, said = mailing.fetch(org, call.args.id)
-        row = {"id": call.args.id, "from": sent["member"], "kind": sent.get("kind", "report"), "text": said}
+        sender, kind, said = mailing.fetch(org, call.args.id)
+        row = {"id": call.args.id, "from": sender, "kind": kind, "text": said}
         return call.show(letters.for_person([row]), messages=[row])
     # It is marked only once printed, and a slow reader of the output must not hold the lock.
     offset, taken = org.state.offset, mail.all_unread(org.state, name)
@@ -36,7 +35,7 @@ def inbox(call: Invocation) -> None:
         said, taken = letters.for_model(org, taken, SHELL_ROOM)
         call.show(said or "No unread mail.")
     if taken and not call.args.peek:
-        mailing.mark_read(org, name, taken, offset=offset)
+        mailing.mark_read(org, name, taken, as_of=offset)
     return None
 
 
@@ -45,20 +44,28 @@ def inbox(call: Invocation) -> None:
     "nest msg parser 'Keep the old flag working too.'",
     argument("words", "the member, then the text; - reads standard input", nargs="+", metavar="NAME TEXT"),
     flag("--all", "to every other member; give the text alone"),
+    argument("--request", "the question that this answers (default: the oldest)", type=number, metavar="ID", default=0),
 )
 def msg(call: Invocation) -> None:
     """Send a message. It arrives mid-turn, or wakes its reader."""
     words = call.args.words
     if not call.args.all and len(words) < 2:
         raise Misused("msg takes a name and a text; see `nest msg --help`")
+    if call.args.all and call.args.request:
+        raise Misused("an answer goes to one member; leave --all out, and give its name")
     org, caller = call.org, call.caller
     names = [name for name in org.state.members if name != caller.name] if call.args.all else [words[0].strip()]
     if not names or names == [caller.name]:
         raise Refused("there is nobody else to send that to; `nest status` lists the members")
-    ids = mailing.send(org, caller, names, call.text(words[0 if call.args.all else 1 :], "message"))
+    if call.args.all:
+        ids = mailing.broadcast(org, caller, names, call.text(words, "message"))
+    else:
+        ids = [mailing.send(org, caller, names[0], call.text(words[1:], "message"), call.args.request)]
+    unanswered = [] if call.args.all else [str(asked.id) for asked in mail.questions(org.state, names[0])]
     readers = [org.state.members[name] for name in names if name in org.state.members]
     held = [m.name for m in readers if m.phase == "idle" and not mail.will_wake(org.state, org.charter, m)]
     later = f" It waits for the next turn of {', '.join(held)}." if held else ""
+    later += f" Its questions still open: {', '.join(unanswered)}." if unanswered else ""
     call.show(f"Sent to {', '.join(names)}.{later}", id=ids[0], ids=ids, to=names)
 
 
@@ -71,22 +78,26 @@ def msg(call: Invocation) -> None:
 )
 def report(call: Invocation) -> None:
     """Tell your supervisor where your task stands. Done submits your work."""
-    from nest.actions import finishing
+    from nest.actions import finishing, reporting
 
     args = call.args
     if args.reason and args.status not in ("blocked", "failed"):
         raise Misused("--reason goes with --status blocked; see `nest report --help`")
-    outcome = finishing.report(
-        call.org, call.caller, args.status, call.text(args.summary, "summary"), bool(args.reason)
-    )
+    org, caller, summary = call.org, call.caller, call.text(args.summary, "summary")
+    if args.status == "done" and (key := finishing.in_hand(org, caller)):
+        outcome = finishing.done(org, caller, key, summary)
+    else:
+        outcome = reporting.report(org, caller, args.status, summary, bool(args.reason))
     call.show(outcome, status=args.status, outcome=outcome)
 
 
 @command("heartbeat", "nest heartbeat --note 'Halfway'", argument("--note", "shown in status", metavar="TEXT"))
 def heartbeat(call: Invocation) -> None:
     """Give a sign of life. Every tool call already is one."""
+    from nest.actions import turns
+
     member = call.caller.own_record(call.org.state)
-    signals.commit(call.org, event("heartbeat", member.name, text=call.text(call.args.note, "note", required=False)))
+    turns.heartbeat(call.org, member, call.text(call.args.note, "note", required=False))
     call.show("Noted.", name=member.name)
 
 

@@ -9,12 +9,12 @@ import time
 from collections.abc import Callable
 
 from nest import harness
-from nest.actions import callers, hiring, mailing, signals
+from nest.actions import callers, hiring, mailing, retiring, signals
 from nest.cli.invocation import Invocation
 from nest.cli.money import SIGNALS, stated
 from nest.cli.parsing import argument, command, flag
 from nest.errors import Refused
-from nest.harness import claude_install
+from nest.harness.claude import install as claude_install
 from nest.org import budget, chart, mail
 from nest.org.state import Member
 from nest.store import finding, processes, settings
@@ -40,8 +40,8 @@ def await_start(org: Org, member: Member, hirer: str) -> None:
     def queued() -> bool:
         return member.phase == "queued" and member not in chart.admitted(org.state, org.charter, time.time())
 
-    wait(org, lambda: member.session or member.phase == "retired" or queued())
-    if member.phase == "retired" and not member.session:
+    wait(org, lambda: member.session.id or member.phase == "retired" or queued())
+    if member.phase == "retired" and not member.session.id:
         await_cleared(org, [member])
         mailing.mark_read(org, hirer, [each for each in mail.unread(org.state, hirer) if each.about == member.name])
         raise Refused(f"{member.name} did not start: {org.state.tasks[member.task].result}")
@@ -50,7 +50,7 @@ def await_start(org: Org, member: Member, hirer: str) -> None:
 def await_cleared(org: Org, members: list[Member]) -> dict[str, str]:
     """Until the retired members' processes and worktrees are gone. Returns the refs that hold unmerged work."""
     wait(org, lambda: all(member.cleared for member in members))
-    return {member.name: member.saved for member in members if member.saved}
+    return {member.name: member.workspace.saved_ref for member in members if member.workspace.saved_ref}
 
 
 @command(
@@ -83,7 +83,7 @@ def hire(call: Invocation) -> None:
         cwd=finding.repository(call.cwd)[0],
     )
     member = hiring.hire(org, caller, terms)
-    unseen = git.uncommitted(terms.cwd) if member.isolated else []
+    unseen = git.uncommitted(terms.cwd) if member.workspace.isolated else []
     await_start(org, member, caller.name)
     usd = budget.budget(org.state, org.charter, member)
     lines = [f"Hired {member.name} for task {member.task} ({member.model or member.backend}, {text.usd(usd)})."]
@@ -97,8 +97,13 @@ def hire(call: Invocation) -> None:
         lines.append(f"Its worktree lacks your uncommitted files: {', '.join(unseen[:10])}{more}.")
     call.show(
         "\n".join(lines),
-        **{key: getattr(member, key) for key in ("name", "task", "model", "cwd", "branch", "supervisor")},
-        session=member.session or None,
+        name=member.name,
+        task=member.task,
+        model=member.model,
+        cwd=member.workspace.cwd,
+        branch=member.workspace.branch,
+        supervisor=member.supervisor,
+        session=member.session.id or None,
         queued=member.phase == "queued",
         budget_usd=usd,
         uncommitted=unseen,
@@ -109,14 +114,16 @@ def hire(call: Invocation) -> None:
 def attach(call: Invocation) -> None:
     """Open a member's session in this terminal. Elsewhere, print the command."""
     member = callers.known(call.org.state, call.args.name)
-    if not member.session:
+    if not member.session.id:
         raise Refused(f"{member.name} has no session yet; `nest status` says why")
-    if not member.job and processes.alive(member):
+    if not member.session.job and processes.alive(member):
         raise Refused(f"{member.name}'s session is in use elsewhere; `nest inspect {member.name}` shows it")
-    words = harness.get(member.backend).attach(member)
+    words = harness.get(member.backend).attach(harness.occupant(member))
     if call.args.json or call.session[0] or not sys.stdout.isatty():
-        return call.show(f"cd {shlex.quote(member.cwd)} && {shlex.join(words)}", command=words, cwd=member.cwd)
-    os.chdir(member.cwd)
+        return call.show(
+            f"cd {shlex.quote(member.workspace.cwd)} && {shlex.join(words)}", command=words, cwd=member.workspace.cwd
+        )
+    os.chdir(member.workspace.cwd)
     os.execvp(words[0], words)
 
 
@@ -132,9 +139,9 @@ def retire(call: Invocation) -> None:
     org, name = call.org, call.args.name
     member = callers.known(org.state, name)
     if call.args.refuse:
-        hiring.refuse_retirement(org, call.caller, call.text(call.args.refuse, "reason"))
+        retiring.refuse(org, call.caller, call.text(call.args.refuse, "reason"))
         return call.show("Your supervisor has your reason. Carry on.", name=name, retired=False)
-    if not hiring.retire(org, call.caller, member.name, call.args.force):
+    if not retiring.retire(org, call.caller, member.name, call.args.force):
         return call.show(
             f"Asked {name} to retire. It will at the end of its turn, or say why not.", name=name, retired=False
         )

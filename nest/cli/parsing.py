@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from types import SimpleNamespace
+
 from nest.errors import Refused
-from nest.org import Record, rights
+from nest.org import rights
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -93,7 +95,7 @@ class Command:
         valued = {name: options.get("action") != "store_true" for name, options in (*self.arguments, *COMMON)}
         flags = {name for name in valued if not valued[name]}
         if flags.issuperset(words) and valued.keys() - flags == {"--org"}:  # argparse is a sixth of what `status` costs
-            return Record(org="", **{name[2:].replace("-", "_"): name in words for name in flags})
+            return SimpleNamespace(org="", **{name[2:].replace("-", "_"): name in words for name in flags})
         options, plain, rest = [], [], iter(words)
         for word in rest:
             name, equals, value = word.partition("=")

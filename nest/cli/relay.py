@@ -72,7 +72,7 @@ class Posted(Invocation):
 
     @property
     def session(self) -> tuple[str, str]:
-        return self._member.session, self._member.backend
+        return self._member.session.id, self._member.backend
 
     @property
     def outsider(self) -> bool:
@@ -91,7 +91,7 @@ def relay(call: Invocation) -> int:
     """Run the call on standard input as the member that posted it."""
     org = Org(call.args.folder)
     member = callers.known(org.state, call.args.name)
-    if member.attended or not member.session:
+    if member.attended or not member.session.id:
         raise Refused(f"this session no longer fills the position {member.name}; end your turn")
     words, cwd, stdin = _decode(sys.stdin.buffer.read())
     name, rest = parsing.split(words)
@@ -120,8 +120,8 @@ def _decode(data: bytes) -> tuple[list[str], str, bytes]:
 def _folder(org: Org, member: Member, name: str, cwd: str) -> str:
     """Where the call runs. Only commands that take relative paths see a folder that the member chose."""
     if name not in ("claim", "release", "exec"):
-        return org.root if name == "config" else member.cwd  # config reads the settings file of its checkout
-    cwd, checkout = os.path.realpath(cwd), os.path.realpath(member.cwd)
+        return org.root if name == "config" else member.workspace.cwd  # config reads the settings file of its checkout
+    cwd, checkout = os.path.realpath(cwd), os.path.realpath(member.workspace.cwd)
     if os.path.commonpath([cwd, checkout]) != checkout:
-        raise Refused(f"`nest {name}` works only in your own checkout; go to {member.cwd}")
+        raise Refused(f"`nest {name}` works only in your own checkout; go to {member.workspace.cwd}")
     return cwd

@@ -12,7 +12,7 @@ import threading
 import time
 from typing import Any
 
-from nest.actions import approvals, faults, founding, hiring, landing, mailing, signals
+from nest.actions import approvals, branches, consent, faults, founding, hiring, mailing, signals
 from nest.actions.callers import Caller
 from nest.cli import founding as options
 from nest.cli.invocation import Invocation
@@ -20,19 +20,19 @@ from nest.cli.members import await_cleared, await_start
 from nest.cli.parsing import Misused, command, flag
 from nest.errors import Refused
 from nest.org import duties, mail, needs, tasks
-from nest.org.state import EXECUTIVE, HUMAN, Member, Request, Task
+from nest.org.state import EXECUTIVE, HUMAN, Member, Request, State, Task
 from nest.store import log, processes
 from nest.store.org import Org
 from nest.views import progress, status, text
-from nest.workspace import git, trees
+from nest.workspace import git, layout
 
 UNFINISHED, NEEDS_YOU, INTERRUPTED = 1, 3, 130
 PERSON = Caller(HUMAN)
 PROMPTS = {
     "question": "Your answer (Enter leaves it open): ",
     "permission": "Allow it? yes, always, no, or what to do instead (Enter leaves it open): ",
-    "plan": "Approve it? yes, no, or what to change (Enter leaves it open): ",
-    "graph": "Approve it, with its commands and rules? yes, no, or what to change (Enter leaves it open): ",
+    "approach": "Approve it? yes, no, or what to change (Enter leaves it open): ",
+    "plan": "Approve it, with its commands and rules? yes, no, or what to change (Enter leaves it open): ",
 }
 OBJECTIVE, *SETTINGS = options.CHARTER
 
@@ -57,7 +57,7 @@ def run(call: Invocation) -> int:
             watch.say(
                 f"Started the org {org.name}, with {text.usd(org.charter['budget.total_usd'])}.{options.withheld(call)}"
             )
-            if _hire_executive(org).isolated and (unseen := git.uncommitted(org.state.root)):
+            if _hire_executive(org).workspace.isolated and (unseen := git.uncommitted(org.state.root)):
                 watch.say(f"Its members will not see your uncommitted files: {text.line(', '.join(unseen), 200)}")
         elif org.state.halted:
             faults.resume(org, PERSON)
@@ -77,14 +77,14 @@ def _open_org(call: Invocation) -> Org:
         raise Misused("--objective is required to start an org; see `nest run --help`")
     org = call.org
     if not call.outsider:
-        call.caller.must_be_person("follow a run")
+        consent.require(call.caller, "follow run")
     if EXECUTIVE not in org.state.members or org.state.members[EXECUTIVE].attended:
         raise Refused(f"the org {org.name} is not one that `nest run` started; use `nest status --watch`")
     return org
 
 
 def _hire_executive(org: Org) -> Member:
-    terms = hiring.Terms(name=EXECUTIVE, text=org.text(org.state.objective), signals={"scope": "system"})
+    terms = hiring.Terms(name=EXECUTIVE, text=org.text(org.state.objective_offset), signals={"scope": "system"})
     terms.cwd = org.state.root
     try:
         executive = hiring.hire(org, PERSON, terms)
@@ -129,7 +129,7 @@ class Watch:
         for _, _, event in log.after(self.org.log, state, self.position):
             said = progress.phrase(state, event)
             if said and said != last:  # one alert may go to two readers
-                minutes, seconds = divmod(int(max(event["t"] - state.founded, 0)), 60)
+                minutes, seconds = divmod(int(max(event.t - state.founded, 0)), 60)
                 self.say(f"{minutes:2}:{seconds:02}  {text.line(said, 150)}")
             last = said
         self.position = state.position
@@ -139,13 +139,13 @@ class Watch:
         body = "\n".join(f"  {line}" for line in self.org.text(request.offset).splitlines())
         self.say(f"\nRequest {request.id}, from {request.member}:\n{body}\n")
         try:
-            if request.topic == "graph" and self.yes:
-                approvals.approve(self.org, PERSON, request.id, graph_only=True)
+            if request.topic == "plan" and self.yes:
+                approvals.approve(self.org, PERSON, request.id, tasks_only=True)
                 self.say("--yes approves its tasks. Commands and rules come only from the settings.\n")
             elif self.attended and request.topic in PROMPTS:
                 _answer(self.org, request, self._ask(request))
             else:
-                self.say(f"  {needs.settle(request)}\n")
+                self.say(f"  {needs.command_for(self.org.state, request)}\n")
         except Refused as error:
             self.say(f"nest: {error}")
 
@@ -175,7 +175,7 @@ def _answer(org: Org, request: Request, typed: str) -> None:
     if not typed:
         return
     if request.topic == "question":
-        mailing.send(org, PERSON, [request.member], typed)
+        mailing.send(org, PERSON, request.member, typed, request.id)
     elif word in ("y", "yes") or (word in ("a", "always") and request.topic == "permission"):
         approvals.approve(org, PERSON, request.id, always=word.startswith("a"))
     else:
@@ -185,22 +185,22 @@ def _answer(org: Org, request: Request, typed: str) -> None:
 def _conclude(org: Org) -> dict[str, Any]:
     """Close the org, which accepts each task that was reported on and changed nothing, unless it needs the human."""
     state = org.state
-    landing.follow(org)
+    branches.follow(org)
     reports = [each for each in mail.unread(state, HUMAN) if (each.sender, each.kind) == (EXECUTIVE, "report")]
     executive = state.find(EXECUTIVE)
-    answer = mailing.text_of(org, reports[-1]) if reports else org.text(executive.report if executive else 0)
+    answer = mailing.text_of(org, reports[-1]) if reports else org.text(executive.report.offset if executive else 0)
     asked, saved = status.as_data(org)["needs"] or _unsubmitted(org), {}
     if not asked and not state.closed:
         leaving = list(state.members.values())
         founding.close(org, PERSON, force=True)
         saved = await_cleared(org, leaving)
-    final = {task.id for task in state.tasks.values() if task.state == "finalized" and not tasks.stranded(state, task)}
     return {
         "org": org.name,
         "answer": answer,
-        "branch": state.branch if state.branch and not state.behind else trees.integration(org.name),
-        "landed": [_row(task, True) for task in state.tasks.values() if task.id in final and task.landing],
-        "not_landed": [_row(task, False) for task in state.tasks.values() if task.id not in final],
+        "branch": state.branch if state.branch and not state.behind else layout.integration(org.name),
+        "landed": [_row(task) for task in state.tasks.values() if task.stage == "landed"],
+        "unchanged": [_row(task) for task in tasks.counted(state) if task.stage == "accepted"],
+        "not_landed": [_row(task) for task in _not_landed(state)],
         "saved": saved,
         "needs": asked,
         "spent_usd": round(state.spent, 6),
@@ -212,15 +212,21 @@ def _unsubmitted(org: Org) -> list[dict[str, str]]:
     """Changes that their author never called done may be half-made, so merging them is the human's choice."""
     found = []
     for member in reversed(org.state.members.values()):
-        in_tree = member.branch and os.path.isdir(member.cwd)
-        if tasks.current(org.state, member) and in_tree and git.differs(member.cwd, member.base):
-            said = f"{member.name} has changes in {member.cwd} that it never called done. To merge them:"
+        in_tree = member.workspace.branch and os.path.isdir(member.workspace.cwd)
+        if tasks.current(org.state, member) and in_tree and git.differs(member.workspace.cwd, member.workspace.base):
+            said = f"{member.name} has changes in {member.workspace.cwd} that it never called done. To merge them:"
             found.append({"text": said, "command": f"nest task done {member.task}"})
     return found
 
 
-def _row(task: Task, landed: bool) -> dict[str, Any]:
-    result = ": ".join(filter(None, (task.state, task.result)))
-    if task.state == "finalized":
-        result = task.result if landed else f"merged only into the work of task {task.via}"
+def _not_landed(state: State) -> list[Task]:
+    """An objective that only waits for its executive's last word is no task that was left out."""
+    left = [task for task in state.tasks.values() if task.stage not in ("landed", "accepted")]
+    return [task for task in left if not (task.is_objective and task.stage == "working")]
+
+
+def _row(task: Task) -> dict[str, Any]:
+    result = task.result if task.state == "finalized" else ": ".join(filter(None, (task.state, task.result)))
+    if task.stage == "carried":
+        result = tasks.fate(task).removeprefix("is ")
     return {"id": task.id, "title": task.title, "state": task.state, "result": result}

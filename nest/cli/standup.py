@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from nest.actions import mailing
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import command, flag
-from nest.org.state import HUMAN, event
 from nest.store import finding
 from nest.views import standup
 
@@ -22,4 +22,4 @@ def show_standup(call: Invocation) -> None:
     call.show(standup.as_markdown(data), **data)
     held = finding.position_of([org], call.session[0])
     if not (args.peek or args.all or (held and not held[1].attended)):  # a hire must not use up the human's news
-        org.append(event("digested", HUMAN, id=data["position"], usd=data["spent_usd"]))
+        mailing.note_standup(org, data["position"], data["spent_usd"])

@@ -55,9 +55,9 @@ def _look(call: Invocation) -> list[Json]:
 
 def _data(org: Org, retired: bool = False) -> Json:
     if org.state.behind:
-        from nest.actions import landing
+        from nest.actions import branches
 
-        landing.check_behind(org)
+        branches.check_behind(org)
     return status.as_data(org, retired)
 
 
@@ -141,10 +141,15 @@ def _ageless(value: object) -> object:
 def _line(call: Invocation) -> None:
     """The session's own org, or else each open one. It runs in every folder, so no org is no error."""
     from nest.actions import spending
+    from nest.harness.claude import hooks as claude_hooks
     from nest.store import settings
 
     given = b"" if sys.stdin.isatty() else call.read("-")
     orgs = [org for org in finding.open_orgs(place.checkout(call.cwd)[1]) if call.args.org in ("", org.name)]
-    held = spending.note_status(orgs, settings.read_json(given, "standard input")) if given.strip() else None
+    held = (
+        spending.note_status(orgs, *claude_hooks.read_status(settings.read_json(given, "standard input")))
+        if given.strip()
+        else None
+    )
     said = " | ".join(status.as_line(status.as_data(org, retired=False)) for org in (held[:1] if held else orgs))
     call.show(said, line=said)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
-
-from nest.actions import finishing, signals, tasking
+from nest.actions import notes, tasking
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import argument, command, flag, number
 from nest.errors import Refused
 from nest.org import tasks
-from nest.org.state import Task, event
+from nest.org.state import Task
 from nest.store import finding, log
 from nest.views import briefs, text
 
@@ -18,8 +16,19 @@ ANY_ID = argument("id", "the task", type=number, metavar="ID", nargs="?", defaul
 
 
 def _row(task: Task) -> dict[str, object]:
-    fields = {key: getattr(task, key) for key in ("id", "title", "state", "priority", "attempts", "result")}
-    return {**fields, "owner": task.owner or None, "after": list(task.after), "parent": task.parent or None}
+    return {
+        "id": task.id,
+        "title": task.title,
+        "state": task.state,
+        "stage": task.stage,
+        "priority": task.priority,
+        "attempts": task.attempts,
+        "result": task.result,
+        "owner": task.owner or None,
+        "after": list(task.after),
+        "parent": task.parent or None,
+        "objective": task.is_objective,
+    }
 
 
 @command(
@@ -47,7 +56,7 @@ def list_tasks(call: Invocation) -> None:
     lines = []
     for task in state.tasks.values():
         waits = ",".join(map(str, tasks.blockers(state, task)))
-        note = task.owner or (waits and f"after {waits}")
+        note = "(the objective)" if task.is_objective else task.owner or (waits and f"after {waits}")
         lines.append(f"{task.id:>4}  {task.state:12}{text.line(note, 15):16}{text.line(task.title, 46)}")
     return call.show("\n".join(lines) or "No tasks.")
 
@@ -57,7 +66,7 @@ def show(call: Invocation) -> None:
     """Show a task whole, with its report."""
     org = call.org
     task = tasking.known(org, call.args.id)
-    body, report = org.text(task.offset), org.text(task.report)
+    body, report = org.text(task.offset), org.text(task.report_offset)
     facts = "".join(f"\n{key}: {value}" for key, value in _row(task).items() if value and key not in ("id", "title"))
     said = f"Task {task.id}, from {task.author}{facts}\n\n{body}" + (f"\n\nReport:\n{report}" if report else "")
     call.show(said, **_row(task), author=task.author, text=body, report=report)
@@ -67,17 +76,21 @@ def show(call: Invocation) -> None:
 def take(call: Invocation) -> None:
     """Take a task, or the next that is ready."""
     org = call.org
-    task = tasking.take(org, call.caller, call.args.id)
+    task, worktree = tasking.take(org, call.caller, call.args.id)
     body = org.text(task.offset)
     said = [*briefs.blockers(org, task), text.tagged("task", f'id="{task.id}" from="{task.author}"', body)]
-    call.show("\n".join([f"You have task {task.id}.", *said]), **_row(task), text=body)
+    call.show("\n".join([f"You have task {task.id}. {worktree}".strip(), *said]), **_row(task), text=body)
 
 
 @command("task done", "nest task done 3", ANY_ID, argument("--summary", "the result", metavar="TEXT"))
 def done(call: Invocation) -> None:
     """Finish your task, or accept a subordinate's. Its changes are merged."""
+    from nest.actions import finishing
+
     org, caller = call.org, call.caller
-    key = call.args.id or finishing.held_by(org, caller)
+    key = call.args.id or finishing.in_hand(org, caller)
+    if not key:
+        raise Refused("you hold no task; name one, as in `nest task done 3`")
     outcome = finishing.done(org, caller, key, call.text(call.args.summary, "summary", required=False))
     call.show(outcome, **_row(org.state.tasks[key]), outcome=outcome)
 
@@ -95,8 +108,10 @@ def retry(call: Invocation) -> None:
     tasking.retry(call.org, call.caller, call.args.id, call.text(call.args.reason, "reason", required=False))
     task = call.org.state.tasks[call.args.id]
     outcome = f"is {task.state}"
-    if task.state == "done":
-        outcome = "goes back to its member. End your turn" if task.trouble else "is in the merge queue"
+    if task.stage == "returning":
+        outcome = "goes back to its member. End your turn"
+    elif task.stage == "queued":
+        outcome = "is in the merge queue"
     elif task.state == "open" and not task.planned:
         outcome += f", for a member to take with `nest task take {task.id}`"
     call.show(f"Task {task.id} {outcome}.", **_row(task))
@@ -124,23 +139,16 @@ def plan(call: Invocation) -> None:
     "note",
     "nest note 'tests/test_db.py needs TZ=UTC'",
     argument("words", "the discovery or gotcha; without it, list the notes", nargs="*", metavar="TEXT"),
-    flag("--keep", f"also add it to {briefs.CONTEXT_FILE}, which outlives the org"),
+    flag("--keep", f"also add it to {notes.CONTEXT_FILE}, which outlives the org"),
 )
 def note(call: Invocation) -> None:
     """Record something that members on related tasks should know."""
     org = call.org
     if not call.args.words:
-        notes = [log.at(org.log, offset) for offset in org.state.notes]
-        rows = [{"from": each["member"], "task": each["task"] or None, "text": each["text"]} for each in notes]
+        found = [note for offset in org.state.notes if (note := log.at(org.log, offset)) and note.type == "noted"]
+        rows = [{"from": note.member, "task": note.task or None, "text": note.text} for note in found]
         return call.show("\n".join(f"{row['from']}: {row['text']}" for row in rows) or "No notes.", notes=rows)
     said, member = call.text(call.args.words, "note"), org.state.members.get(call.caller.name)
-    if call.args.keep:
-        path = os.path.join(finding.repository(call.cwd)[0], briefs.CONTEXT_FILE)
-        if os.path.realpath(path) != path or (member and (member.read_only or member.plan == "needed")):
-            raise Refused(f"you cannot write {briefs.CONTEXT_FILE} from here; leave --keep out")
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(path, "a", encoding="utf-8") as file:
-            file.write(f"- {' '.join(said.split())}\n")
-    key = signals.commit(org, event("noted", call.caller.name, text=said, task=member.task if member else 0))
-    yours = call.args.keep and not (member and member.branch)
-    return call.show("Noted." + f" Commit {briefs.CONTEXT_FILE}, or it may block a merge." * yours, id=key)
+    key = notes.add(org, call.caller, said, finding.repository(call.cwd)[0] if call.args.keep else "")
+    yours = call.args.keep and not (member and member.workspace.branch)
+    return call.show("Noted." + f" Commit {notes.CONTEXT_FILE}, or it may block a merge." * yours, id=key)

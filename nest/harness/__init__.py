@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nest.org import Record
 
-HARNESSES = {"claude": "nest.harness.claude", "codex": "nest.harness.codex"}
+HARNESSES = {"claude": "nest.harness.claude.adapter", "codex": "nest.harness.codex"}
 OURS = "[nest]"  # begins every prompt that nest writes, which tells it from a person's
 WAKE = "nest has mail"
 # What reading a transcript's line of the wrong shape can raise. Such a line is passed over.
@@ -13,9 +13,12 @@ MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError,
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
-    from typing import Any, Protocol
+    from typing import Any, Literal, Protocol
 
     from nest.org.state import Member
+    from nest.org.words import FaultKind
+
+    ToolKind = Literal["", "shell", "edit", "question", "schedule", "skill", "other"]
 
     class Harness(Protocol):
         MODES: Sequence[str]  # of bg and batch, the default first
@@ -31,10 +34,10 @@ if TYPE_CHECKING:
         def start(self, launch: Launch) -> tuple[int, str]:
             """Start or resume a session. Returns its pid and its job, where known."""
 
-        def stop(self, member: Member) -> None:
+        def stop(self, member: Occupant) -> None:
             """End the member's process so that it stays ended."""
 
-        def attach(self, member: Member) -> list[str]:
+        def attach(self, member: Occupant) -> list[str]:
             """The command that gives a person the session."""
 
         def read_call(self, event: str, payload: dict[str, Any]) -> Call:
@@ -49,7 +52,7 @@ if TYPE_CHECKING:
         def usage(self, line: bytes, model: str) -> Usage | None:
             """What one line of a transcript says was used. `model` is the member's, for lines that name none."""
 
-        def last_fault(self, transcript: str) -> tuple[str, str] | None:
+        def last_fault(self, transcript: str) -> tuple[FaultKind, str] | None:
             """The kind and text of the API error that a transcript ends with."""
 
         def history(self, line: bytes) -> list[tuple[str, str]]:
@@ -59,67 +62,93 @@ if TYPE_CHECKING:
 class Call(Record):
     """What a hook is told, whichever harness ran it."""
 
-    session = ""
-    pid = 0
-    job = ""
-    cwd = ""
-    transcript = ""
-    permission = ""
-    subagent = False
-    unbriefed = False  # the session became a member after its start
-    batch = False  # the process ends with the turn, so no hook may wait in it
-    reason = ""  # of a start or an end: startup, resume, compact, clear, fork or other
-    origin = ""  # of a prompt: person, nest, wake or harness
-    text = ""  # the prompt, the turn's last message, the error, or the question asked
-    fault = ""  # limited, account, context or error
-    background = False  # tasks are still running
-    tool = ""
+    session: str = ""
+    pid: int = 0
+    job: str = ""
+    cwd: str = ""
+    transcript: str = ""
+    permission: str = ""
+    subagent: bool = False
+    unbriefed: bool = False  # the session became a member after its start
+    batch: bool = False  # the process ends with the turn, so no hook may wait in it
+    reason: str = ""  # of a start or an end: startup, resume, compact, clear, fork or other
+    origin: Literal["", "person", "nest", "wake", "harness"] = ""  # of a prompt
+    text: str = ""  # the prompt, the turn's last message, the error, or the question asked
+    fault: FaultKind = ""
+    background: bool = False  # tasks are still running
+    tool: str = ""
     arguments: Mapping[str, Any] = {}
-    kind = ""  # of a tool: shell, edit, question, schedule, skill or other
-    command = ""
+    kind: ToolKind = ""
+    command: str = ""
     paths: Sequence[str] = ()
-    timeout = 0.0
+    timeout: float = 0.0
     finished: Sequence[Call] = ()  # a batch of tool calls, each with its result as `text`
-    unruled = False  # the harness knows none of the member's permission rules, so nest applies them
-    key = ""  # a tool call's id, which its transcript line holds
+    unruled: bool = False  # the harness knows none of the member's permission rules, so nest applies them
+    key: str = ""  # a tool call's id, which its transcript line holds
 
 
 class Reply(Record):
     """What a hook answers."""
 
-    context = ""  # for the model; at the end of a turn it makes the turn go on
-    notice = ""  # for the person
-    decision = ""  # allow, ask or deny
-    reason = ""
-    command = ""  # runs in place of the one that the model wrote
-    halt = ""  # make no further request, and why
+    context: str = ""  # for the model; at the end of a turn it makes the turn go on
+    notice: str = ""  # for the person
+    decision: Literal["", "allow", "ask", "deny"] = ""
+    reason: str = ""
+    command: str = ""  # runs in place of the one that the model wrote
+    halt: str = ""  # make no further request, and why
 
 
 class Launch(Record):
-    name = ""
-    cwd = ""
-    branch = ""
-    common = ""
-    folder = ""  # the member's own, for settings; `output.log` there takes what a batch process prints
-    plugin = ""
-    prompt = ""
-    model = ""
-    mode = ""
-    permission = ""
+    name: str = ""
+    cwd: str = ""
+    branch: str = ""
+    common: str = ""
+    folder: str = ""  # the member's own, for settings; `output.log` there takes what a batch process prints
+    plugin: str = ""
+    prompt: str = ""
+    model: str = ""
+    mode: str = ""
+    permission: str = ""
     allow: Sequence[str] = ()
-    read_only = False
-    plan_first = False
-    sealed = False
-    post = ""  # where its `nest` calls go, if it posts them
-    ticket = ""  # a new session's
-    session = ""  # one to resume
+    read_only: bool = False
+    plan_first: bool = False
+    sealed: bool = False
+    post: str = ""  # where its `nest` calls go, if it posts them
+    ticket: str = ""  # a new session's
+    session: str = ""  # one to resume
+
+
+class Occupant(Record):
+    """A member's session, as a harness is shown it to stop or attach."""
+
+    name: str = ""
+    session: str = ""
+    job: str = ""
+    pid: int = 0
+    birth: str = ""
+    gone: bool = False
+    transcript: str = ""
+    cwd: str = ""
+    branch: str = ""
+    backend: str = ""
+    model: str = ""
+    mode: str = ""
+
+
+def occupant(member: Member) -> Occupant:
+    session, workspace = member.session, member.workspace
+    return Occupant(
+        name=member.name, backend=member.backend, model=member.model, mode=member.mode,
+        session=session.id, job=session.job, pid=session.pid, birth=session.birth, gone=session.exited,
+        transcript=session.transcript, cwd=workspace.cwd, branch=workspace.branch,
+    )  # fmt: skip
 
 
 class Usage(Record):
-    key = ""  # lines with one key describe one request
-    model = ""
+    key: str = ""  # lines with one key describe one request
+    model: str = ""
     tokens: Sequence[int] = ()  # input, output, 5-minute cache write, 1-hour write, cache read
-    official = 0.0  # instead: the harness's own total for the session
+    official: float = 0.0  # instead: the harness's own total for the session
 
 
 def get(name: str) -> Harness:

@@ -14,12 +14,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from nest.org.state import Member
+    from nest.harness import Occupant, ToolKind
+    from nest.org.words import FaultKind
 
 MODES = ("batch",)
 SESSION_VARIABLE = "CODEX_THREAD_ID"
 ROUTED = False
 PACKAGE = "@openai/codex"
+SESSION_MARKS = r"CODEX_(THREAD_ID|SESSION_ID|SANDBOX.*)"  # variables that only its sessions' commands have
 
 # Codex's event -> its name in a trust record, and nest's script for it
 HOOKS = {
@@ -31,10 +33,10 @@ HOOKS = {
     "Stop": ("stop", "stop"),
     "SessionEnd": ("session_end", "session_end"),
 }
-TOOLS = {"Bash": "shell", "apply_patch": "edit", "request_user_input_async": "question"}
+TOOLS: dict[str, ToolKind] = {"Bash": "shell", "apply_patch": "edit", "request_user_input_async": "question"}
 PATCHED = ("*** Add File", "*** Update File", "*** Delete File", "*** Move to")
 # A word of an error -> its kind. The first match counts.
-FAULTS = {
+FAULTS: dict[str, FaultKind] = {
     **dict.fromkeys(("Quota exceeded", ": 401}", ": 403}", "unauthorized"), "account"),
     **dict.fromkeys((": 429}", "usage_limit", "rate_limit", "server_overloaded"), "limited"),
     "context_window": "context",
@@ -155,13 +157,13 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def stop(member: Member) -> None:
+def stop(member: Occupant) -> None:
     from nest.store import processes
 
     processes.end(member.pid, member.birth)
 
 
-def attach(member: Member) -> list[str]:
+def attach(member: Occupant) -> list[str]:
     return ["codex", "resume", member.session]
 
 
@@ -240,14 +242,14 @@ def usage(line: bytes, model: str) -> Usage | None:
         return None
 
 
-def last_fault(transcript: str) -> tuple[str, str] | None:
+def last_fault(transcript: str) -> tuple[FaultKind, str] | None:
     for line in reversed(files.tail(transcript).splitlines()):
         try:
             entry = json.loads(line)["payload"]
             if entry["type"] in ("task_started", "task_complete"):
                 error = entry.get("error")
-                kind = next((kind for word, kind in FAULTS.items() if word in str(error)), "error")
-                return (kind, str(error["message"])) if error else None
+                kinds = [kind for word, kind in FAULTS.items() if word in str(error)]
+                return (kinds[0] if kinds else "error", str(error["message"])) if error else None
         except MISSHAPEN:
             continue
     return None

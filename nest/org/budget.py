@@ -7,6 +7,8 @@ from nest.org.state import EXECUTIVE, HUMAN, Member, State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
     from nest.org.charter import Charter
 
 WARN_AT = 0.8
@@ -14,20 +16,28 @@ WARN_AT = 0.8
 
 def charged(member: Member) -> float:
     """What has left the member's budget for good."""
-    return member.spent - member.exempt + member.departed
+    return member.meter.spent - member.meter.spent_typing + member.meter.spent_by_retired
+
+
+def charge_supervisor(state: State, name: str, usd: float) -> None:
+    """What a retired subordinate spent stays charged to its supervisor, or to the human."""
+    if name in state.members:
+        state.members[name].meter.spent_by_retired += usd
+    else:
+        state.spent_by_retired += usd
 
 
 def _held_below(state: State, name: str) -> float:
     """What a member's subordinates hold: their budgets, or more where one ran over."""
     team = [m for m in chart.team(state, name) if m.name != EXECUTIVE]
-    return sum(max(m.budget, charged(m) + _held_below(state, m.name)) for m in team)
+    return sum(max(m.meter.budget, charged(m) + _held_below(state, m.name)) for m in team)
 
 
 def budget(state: State, charter: Charter, member: Member) -> float:
     """The executive has whatever of the total the human has not given to others."""
     if member.name == EXECUTIVE and member.phase != "retired":
-        return float(charter["budget.total_usd"] - state.departed - _held_below(state, HUMAN))
-    return member.budget
+        return float(charter["budget.total_usd"] - state.spent_by_retired - _held_below(state, HUMAN))
+    return member.meter.budget
 
 
 def left(state: State, charter: Charter, member: Member) -> float:
@@ -41,7 +51,7 @@ def spare(state: State, charter: Charter, name: str) -> float:
     member = state.members.get(EXECUTIVE if name == HUMAN else name)
     if member is None:
         return max(uncommitted(state, charter), 0)
-    whole, given = budget(state, charter, member), member.departed + _held_below(state, member.name)
+    whole, given = budget(state, charter, member), member.meter.spent_by_retired + _held_below(state, member.name)
     free = whole * share - given
     if name == HUMAN:  # taking from the executive shrinks its reserve too
         free = whole - given / share if share else whole
@@ -52,13 +62,12 @@ def uncommitted(state: State, charter: Charter) -> float:
     """The part of the total that is neither spent nor in a subordinate's budget."""
     if EXECUTIVE in state.members:
         return left(state, charter, state.members[EXECUTIVE])
-    return round(float(charter["budget.total_usd"] - state.departed - _held_below(state, HUMAN)), 6)
+    return round(float(charter["budget.total_usd"] - state.spent_by_retired - _held_below(state, HUMAN)), 6)
 
 
 def default_share(state: State, charter: Charter, name: str, places: int = 0) -> float:
     """A hire's budget when none is named: an even share for each free place, in whole cents."""
-    queued = sum(member.phase == "queued" for member in state.members.values())
-    places = places or charter["limits.max_concurrent"] - chart.mid_turn(state) - queued
+    places = places or chart.free_places(state, charter)
     return cents(spare(state, charter, name) / max(places, 2))
 
 
@@ -68,11 +77,11 @@ def cents(usd: float) -> float:
 
 
 def nearly_spent(state: State, charter: Charter, member: Member) -> bool:
-    own = member.spent - member.exempt
+    own = member.meter.spent - member.meter.spent_typing
     return own >= WARN_AT * (own + left(state, charter, member)) - 1e-9
 
 
-def newer_windows(state: State, windows: dict[str, list[float]]) -> dict[str, list[float]]:
+def newer_windows(state: State, windows: Mapping[str, Sequence[float]]) -> dict[str, list[float]]:
     """The readings that are news. An idle session's status line repeats what its last request was told."""
     seen = {name: [float(used), float(resets)] for name, (used, resets) in windows.items()}
     return {name: now for name, now in seen.items() if now[::-1] > state.windows.get(name, [])[::-1]}

@@ -7,6 +7,7 @@ from nest.org.state import EXECUTIVE, HUMAN, Member, State
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.org.charter import Charter
+    from nest.org.words import Tier
 
 WINDOWED = "claude"  # the harness whose usage windows the log has
 
@@ -37,7 +38,7 @@ def tree(state: State, name: str = HUMAN, depth: int = 0) -> list[tuple[Member, 
     return [row for m in team(state, name) for row in [(m, depth), *tree(state, m.name, depth + 1)]]
 
 
-def tier(state: State, member: Member) -> str:
+def tier(state: State, member: Member) -> Tier:
     if member.name == EXECUTIVE:
         return "executive"
     return "manager" if member.phase != "retired" and team(state, member.name) else "staff"
@@ -50,7 +51,13 @@ def arbiter(state: State, one: str, other: str) -> str:
 
 def mid_turn(state: State) -> int:
     """How many count against `limits.max_concurrent`: a person's own turns do not."""
-    return sum(m.phase in ("starting", "busy") and not (m.attended and m.typed) for m in state.members.values())
+    return sum(m.at_work and not (m.attended and m.turn.typed) for m in state.members.values())
+
+
+def free_places(state: State, charter: Charter) -> int:
+    """Under `limits.max_concurrent`, once those who are queued have started."""
+    queued = sum(member.phase == "queued" for member in state.members.values())
+    return charter["limits.max_concurrent"] - mid_turn(state) - queued
 
 
 def window_reset(state: State, charter: Charter, now: float) -> float:

@@ -4,10 +4,32 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Literal, Union, overload
+
+    NumberKey = Literal["budget.total_usd", "budget.reserve_pct", "budget.max_window_pct"]
+    CountKey = Literal[
+        "limits.max_members", "limits.max_depth", "limits.max_concurrent", "stall.nudges", "recovery.systemic",
+        "gates.retries",
+    ]  # fmt: skip
+    DurationKey = Literal[
+        "stall.quiet", "stall.stalled", "stall.lost", "stall.start", "recovery.backoff", "permissions.climb",
+        "permissions.timeout", "merge.timeout", "claims.settle",
+    ]  # fmt: skip
+    TextKey = Literal[
+        "isolation", "models.floor", "models.ceiling", "permissions.mode", "gates.hands", "merge.setup", "merge.test",
+        "merge.hands", "notify",
+    ]  # fmt: skip
+    ListKey = Literal[
+        "models.roster", "permissions.allow", "permissions.delegate", "escalation.always", "escalation.never",
+        "gates.idle", "gates.done",
+    ]  # fmt: skip
+    FlagKey = Literal["sandbox"]
+    TableKey = Literal["models.prices", "hands"]
+    Key = Union[NumberKey, CountKey, DurationKey, TextKey, ListKey, FlagKey, TableKey]
+    Values = dict[Key, Any]
 
 # key -> kind of value, default, meaning
-SETTINGS: dict[str, tuple[str, Any, str]] = {
+SETTINGS: dict[Key, tuple[str, Any, str]] = {
     "budget.total_usd": ("usd", 20, "The ceiling for the whole org."),
     "budget.reserve_pct": ("percent", 20, "The share of its budget that a member cannot hand out."),
     "budget.max_window_pct": ("percent", 90, "Start nothing new once a subscription window is this full."),
@@ -57,19 +79,46 @@ SETTINGS: dict[str, tuple[str, Any, str]] = {
 UNITS = {"s": 1, "m": 60, "h": 3600}
 
 
-def grants_right(key: str) -> bool:
+def grants_right(key: Key) -> bool:
     """Whether the setting widens what members may do or names a command, so that it takes the human's word."""
     families = ("permissions.", "gates.", "merge.", "escalation.", "models.prices", "notify", "sandbox", "hands")
     return key.startswith(families) and SETTINGS[key][0] not in ("duration", "whole")
 
 
+def logged(values: Values) -> dict[str, Any]:
+    """The settings whose values the log keeps, for replays. The others may be commands, which can hold a secret."""
+    return {key: value for key, value in values.items() if not grants_right(key)}
+
+
 class Charter:
-    def __init__(self, values: dict[str, Any]) -> None:
+    def __init__(self, values: Values) -> None:
         self.values = values
 
-    def __getitem__(self, key: str) -> Any:
+    if TYPE_CHECKING:
+
+        @overload
+        def __getitem__(self, key: NumberKey) -> float: ...
+        @overload
+        def __getitem__(self, key: CountKey) -> int: ...
+        @overload
+        def __getitem__(self, key: DurationKey | TextKey) -> str: ...
+        @overload
+        def __getitem__(self, key: ListKey) -> list[str]: ...
+        @overload
+        def __getitem__(self, key: FlagKey) -> bool: ...
+        @overload
+        def __getitem__(self, key: TableKey) -> dict[str, Any]: ...
+
+    def __getitem__(self, key: Key) -> Any:
+        return self.value(key)
+
+    def value(self, key: Key) -> Any:
         return self.values[key] if key in self.values else SETTINGS[key][1]
 
-    def seconds(self, key: str) -> float:
+    def seconds(self, key: DurationKey) -> float:
         text = self[key]
         return float(text[:-1]) * UNITS[text[-1]]
+
+    def as_logged(self, settings: dict[str, Any]) -> Charter:
+        """This charter as it was at a point in the log, as far as the log tells."""
+        return Charter({key: settings.get(key, self.value(key)) for key in SETTINGS})

@@ -1,83 +1,123 @@
-"""What the steward has to do now. Each duty is a function's name and its subject."""
+"""What the steward has to do now. Each duty is a name and its subject; one subject has one duty at a time."""
 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterator
 
-from nest.org import budget, chart, health, mail, pipeline, tasks
-from nest.org.charter import Charter
+from nest.org import budget, chart, health, mail, pipeline, stages, tasks
 from nest.org.state import HUMAN, REFINERY, Mail, Member, Request, State
 
-Duty = tuple[str, str]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Literal, Union
+
+    from nest.org.charter import Charter
+
+    MemberDuty = Literal[
+        "launch", "resume", "ring", "stop", "unstarted", "crashed", "overspent", "recover", "nudge", "stalled", "hung",
+        "exhausted", "funded", "waited", "retire", "clear",
+    ]  # fmt: skip
+    OrgDuty = Literal["reap", "notify", "climb"]
+    DutyName = Union[MemberDuty, OrgDuty, pipeline.PipelineDuty]
+    Duty = tuple[DutyName, str]
+
 DEAF = 60.0  # seconds that a live hire may ignore its bell before it is restarted
+DISPUTE_EXCHANGES = 6  # messages between its two sides, after which a dispute goes up
 
 
 def due(state: State, charter: Charter, alive: set[str], now: float) -> list[Duty]:
-    found = [("clear", m.name) for m in state.retired.values() if not m.cleared]
-    found += [("reap", job) for job in state.strays]
-    if charter["notify"] and state.urgent > state.notified:
-        found.append(("notify", "(notify)"))
+    found = list(_even_when_halted(state, charter))
     if state.halted or state.closed:
         return found + [("stop", m.name) for m in state.members.values() if _has_process(m)]
     starting = {member.name for member in chart.admitted(state, charter, now)}
     for member in state.members.values():
-        duty = "launch" if member.name in starting else _for_member(state, charter, member, alive, now)
+        duty = "launch" if member.name in starting else _for_member(state, charter, member, member.name in alive, now)
         if duty:
             found.append((duty, member.name))
     found += [("climb", str(key)) for key in _overdue(state, charter, alive, now)]
-    return found + list(pipeline.due(state, charter, now))
+    return [*found, *pipeline.due(state, charter, now)]
+
+
+def _even_when_halted(state: State, charter: Charter) -> Iterator[Duty]:
+    yield from (("clear", m.name) for m in state.retired.values() if not m.cleared)
+    yield from (("reap", job) for job in state.strays)
+    yield from pipeline.past_recall(state)
+    if charter["notify"] and state.urgent > state.notified:
+        yield "notify", "(notify)"
 
 
 def _has_process(member: Member) -> bool:
-    return not member.attended and not member.gone and bool(member.pid or member.job)
+    return not member.attended and member.session.has_process
 
 
-def _for_member(state: State, charter: Charter, member: Member, alive: set[str], now: float) -> str:
-    if member.retiring and member.phase == "idle" and not mail.can_wake(state, charter, member):
+def _for_member(state: State, charter: Charter, member: Member, alive: bool, now: float) -> MemberDuty | None:
+    if member.retirement_mail and member.phase == "idle" and not mail.can_wake(state, charter, member):
         return "retire"
     look = _for_terminal if member.attended else _for_process
-    duty = look(state, charter, member, member.name in alive, now)
+    duty = look(state, charter, member, alive, now)
     if duty or member.phase not in ("idle", "busy"):
         return duty
     if mail.wake_due(state, charter, member, now):
-        if member.attended:
-            return "ring" if member.name in alive else ""
-        deaf = now - max(member.seen, *(letter.since for letter in mail.waking(state, member.name))) > DEAF
-        restart = member.phase == "idle" and (member.mode == "batch" or member.name not in alive or deaf)
-        return "resume" if restart else "ring"
-    return _for_idle(state, charter, member, now) if member.phase == "idle" else ""
+        return _for_waking(state, member, alive, now)
+    return _for_idle(state, charter, member, now) if member.phase == "idle" else None
 
 
-def _for_terminal(state: State, charter: Charter, member: Member, alive: bool, now: float) -> str:
+def _for_waking(state: State, member: Member, alive: bool, now: float) -> MemberDuty | None:
+    if member.attended:
+        return "ring" if alive else None
+    deaf = now - max(member.turn.last_seen, *(letter.since for letter in mail.waking(state, member.name))) > DEAF
+    needs_process = member.mode == "batch" or not alive or deaf
+    return "resume" if member.phase == "idle" and needs_process else "ring"
+
+
+def _for_terminal(state: State, charter: Charter, member: Member, alive: bool, now: float) -> MemberDuty | None:
     """A person's session is never mended, but someone waits for a turn that nest began there."""
     lost = not alive or health.silence(state, member, now) >= charter.seconds("stall.lost")
-    return "hung" if lost and member.phase == "busy" and not member.typed else ""
+    return "hung" if lost and member.phase == "busy" and not member.turn.typed else None
 
 
-def _for_process(state: State, charter: Charter, member: Member, alive: bool, now: float) -> str:
+def _for_process(state: State, charter: Charter, member: Member, alive: bool, now: float) -> MemberDuty | None:
     if member.phase == "queued":
-        return "stop" if _has_process(member) else ""
+        return "stop" if _has_process(member) else None
     if member.phase == "starting":
-        return "unstarted" if not alive or now - member.seen > charter.seconds("stall.start") else ""
-    if not member.stuck and (member.fault or not (member.session or member.exhausted)):
-        return "recover" if member.fault != "limited" or now >= retry_time(state, charter, member) else ""
-    if not alive and (member.phase == "busy" or (member.waiting == "background" and not member.gone)):
+        late = now - member.turn.last_seen > charter.seconds("stall.start")
+        return "unstarted" if late or not alive else None
+    if _needs_recovery(member):
+        backing_off = member.fault.kind == "limited" and now < retry_time(state, charter, member)
+        return None if backing_off else "recover"
+    if not alive and _should_be_running(member):
         return "crashed"
-    # Hooks stop a member at its budget. One that is a whole request past it has a path with no hook.
-    if member.phase == "busy" and not member.typed and budget.left(state, charter, member) < -member.dearest:
+    if _past_its_hooks(state, charter, member):
         return "overspent"
     return _for_silence(charter, member, health.silence(state, member, now))
 
 
-def _for_silence(charter: Charter, member: Member, silent: float) -> str:
+def _needs_recovery(member: Member) -> bool:
+    lacks_session = not member.session.id and not member.meter.exhausted
+    return not member.fault.given_up and (bool(member.fault.kind) or lacks_session)
+
+
+def _should_be_running(member: Member) -> bool:
+    return member.phase == "busy" or (member.turn.waits_for == "background" and not member.session.exited)
+
+
+def _past_its_hooks(state: State, charter: Charter, member: Member) -> bool:
+    """Hooks stop a member at its budget. One that is a whole request past it has found a path with no hook."""
+    if member.phase != "busy" or member.turn.typed:
+        return False
+    return budget.left(state, charter, member) < -member.meter.dearest_request
+
+
+def _for_silence(charter: Charter, member: Member, silent: float) -> MemberDuty | None:
     """Nudges are spread from quiet to stalled. Then the supervisor is told, once; then the session is restarted."""
-    quiet, stalled, most = (charter.seconds("stall.quiet"), charter.seconds("stall.stalled"), charter["stall.nudges"])
-    if member.nudges < most:
-        return "nudge" if silent >= quiet + (stalled - quiet) * member.nudges / most else ""
-    if member.nudges == most:
-        return "stalled" if silent >= stalled else ""
-    return "hung" if silent >= charter.seconds("stall.lost") else ""
+    quiet, stalled = charter.seconds("stall.quiet"), charter.seconds("stall.stalled")
+    given, most = member.fault.nudges, charter["stall.nudges"]
+    if given < most:
+        return "nudge" if silent >= quiet + (stalled - quiet) * given / most else None
+    if given == most:
+        return "stalled" if silent >= stalled else None
+    return "hung" if silent >= charter.seconds("stall.lost") else None
 
 
 def retry_time(state: State, charter: Charter, member: Member) -> float:
@@ -85,53 +125,75 @@ def retry_time(state: State, charter: Charter, member: Member) -> float:
     first = charter.seconds("recovery.backoff")
     stagger = zlib.crc32(member.name.encode()) % 100 / 100 * first
     resets = [at for used, at in state.windows.values() if used >= charter["budget.max_window_pct"]]
-    return max(member.seen + first * 2.0 ** min(member.retries - 1, 5), *resets, 0) + stagger
+    return max(member.turn.last_seen + first * 2.0 ** min(member.fault.rate_limits - 1, 5), *resets, 0) + stagger
 
 
-def _for_idle(state: State, charter: Charter, member: Member, now: float) -> str:
-    task = state.tasks.get(member.task)
-    if task and task.planned and task.state in tasks.FINISHED and not mail.waking(state, member.name):
+def _for_idle(state: State, charter: Charter, member: Member, now: float) -> MemberDuty | None:
+    if _has_served(state, member):
         return "retire"
-    if member.name == REFINERY and not state.plan and all(t.state != "done" for t in state.tasks.values()):
-        return "retire"
-    if member.exhausted and budget.left(state, charter, member) > 0:
+    has_money = budget.left(state, charter, member) > 0
+    if member.meter.exhausted and has_money:
         return "funded"
     if mail.waking(state, member.name):
-        broke = budget.left(state, charter, member) <= 0
-        return "exhausted" if broke and not member.exhausted else ""
-    if member.waiting == "team" and not mail.awaited(state, charter, member.name):
-        return "waited"
-    if member.waiting == "background" and now - member.seen > charter.seconds("stall.lost"):
-        return "waited"
-    return ""
+        return None if has_money or member.meter.exhausted else "exhausted"
+    return "waited" if _waits_in_vain(state, charter, member, now) else None
+
+
+def _has_served(state: State, member: Member) -> bool:
+    """Whether nest hired it, for a planned task or as the refinery, and needs it no more."""
+    if member.name == REFINERY:
+        return not state.plan and not tasks.at(state, *stages.IN_QUEUE)
+    task = state.tasks.get(member.task)
+    return bool(task and task.planned and task.finished and not mail.waking(state, member.name))
+
+
+def _waits_in_vain(state: State, charter: Charter, member: Member, now: float) -> bool:
+    if member.turn.waits_for == "team":
+        return not mail.awaited(state, charter, member.name)
+    return member.turn.waits_for == "background" and now - member.turn.last_seen > charter.seconds("stall.lost")
 
 
 def _overdue(state: State, charter: Charter, alive: set[str], now: float) -> Iterator[int]:
     """Requests, and mail from below, whose holder cannot or does not answer."""
-
-    def absent(name: str) -> bool:
-        holder = state.members[name]
-        broke = holder.phase == "idle" and budget.left(state, charter, holder) <= 0
-        return holder.stuck or broke or (holder.attended and name not in alive)
-
-    patience = charter.seconds("stall.stalled")
     for request in state.requests.values():
-        if request.holder in state.members:
-            if absent(request.holder) or _passed_over(state, charter, request, now):
-                yield request.id
-        elif not request.holder and (request.exchanges >= 6 or now - request.since > charter.seconds("claims.settle")):
+        if _request_overdue(state, charter, request, alive, now):
             yield request.id
-    unwoken = {letter.holder for letter in state.mail.values() if letter.wake}
+    unwoken = {letter.holder for letter in state.mail.values() if letter.wake}.intersection(state.members)
     for letter in state.mail.values():
-        if letter.holder in state.members and letter.holder in unwoken and _from_below(state, letter):
-            reader = state.members[letter.holder]
-            if letter.shown:  # to a turn that failed
-                overdue = reader.name not in alive if reader.attended else reader.stuck
-            else:  # it can wait for a reader that is in a long tool call, or is being brought back
-                waited = now - max(letter.since, reader.seen, reader.until) > patience
-                overdue = absent(reader.name) or (waited and reader.phase in ("idle", "busy"))
-            if overdue:
-                yield letter.id
+        if (
+            letter.holder in unwoken
+            and _from_below(state, letter)
+            and _mail_overdue(state, charter, letter, alive, now)
+        ):
+            yield letter.id
+
+
+def _absent(state: State, charter: Charter, holder: Member, alive: set[str]) -> bool:
+    broke = holder.phase == "idle" and budget.left(state, charter, holder) <= 0
+    return holder.fault.given_up or broke or (holder.attended and holder.name not in alive)
+
+
+def _request_overdue(state: State, charter: Charter, request: Request, alive: set[str], now: float) -> bool:
+    waited = now - request.since
+    if not request.holder:  # a dispute that its two sides still have
+        return request.exchanges >= DISPUTE_EXCHANGES or waited > charter.seconds("claims.settle")
+    if request.holder not in state.members:
+        return False
+    if _absent(state, charter, state.members[request.holder], alive):
+        return True
+    if request.topic == "permission":
+        return request.id not in state.mail or waited > charter.seconds("permissions.climb")
+    return waited > charter.seconds("stall.stalled")
+
+
+def _mail_overdue(state: State, charter: Charter, letter: Mail, alive: set[str], now: float) -> bool:
+    reader = state.members[letter.holder]
+    if letter.shown:  # to a turn that failed
+        return reader.name not in alive if reader.attended else reader.fault.given_up
+    # It can wait for a reader that is in a long tool call, or is being brought back.
+    waited = now - max(letter.since, reader.turn.last_seen, reader.turn.call_deadline)
+    ignored = waited > charter.seconds("stall.stalled") and reader.phase in ("idle", "busy")
+    return ignored or _absent(state, charter, reader, alive)
 
 
 def _from_below(state: State, letter: Mail) -> bool:
@@ -141,25 +203,27 @@ def _from_below(state: State, letter: Mail) -> bool:
     return below or letter.kind in ("report", "alert")
 
 
-def _passed_over(state: State, charter: Charter, request: Request, now: float) -> bool:
-    if request.topic != "permission":
-        return now - request.since > charter.seconds("stall.stalled")
-    return request.id not in state.mail or now - request.since > charter.seconds("permissions.climb")
-
-
 def in_flight(state: State, charter: Charter, alive: set[str], now: float) -> bool:
     """Whether the steward is needed: something is due, or will be without anyone acting."""
-    if not (state.halted or state.closed):
-        for m in state.members.values():
-            if m.attended:  # a sandboxed `nest` call cannot start the steward, so one must be there for it
-                busy = m.phase == "busy" and (not m.typed or (m.action.startswith("nest hire") and now < m.until))
-            else:
-                busy = m.phase in ("starting", "busy") or m.waiting == "background" or (bool(m.fault) and not m.stuck)
-            reachable = m.name in alive or not m.attended
-            if busy or (reachable and mail.will_wake(state, charter, m)):
-                return True
-        if chart.window_reset(state, charter, now) or any(task.state == "done" for task in state.tasks.values()):
+    running = not (state.halted or state.closed)
+    return (running and _under_way(state, charter, alive, now)) or bool(due(state, charter, alive, now))
+
+
+def _under_way(state: State, charter: Charter, alive: set[str], now: float) -> bool:
+    for member in state.members.values():
+        reachable = member.name in alive or not member.attended
+        if _needs_watching(member, now) or (reachable and mail.will_wake(state, charter, member)):
             return True
-        if any(request.holder != HUMAN for request in state.requests.values()):
-            return True
-    return bool(due(state, charter, alive, now))
+    if chart.window_reset(state, charter, now) or tasks.at(state, *stages.IN_QUEUE):
+        return True
+    return any(request.holder != HUMAN for request in state.requests.values())
+
+
+def _needs_watching(member: Member, now: float) -> bool:
+    turn = member.turn
+    if not member.attended:
+        mending = bool(member.fault.kind) and not member.fault.given_up
+        return member.at_work or turn.waits_for == "background" or mending
+    # A sandboxed `nest` call cannot start the steward, so one must be there for it.
+    hiring = turn.action.startswith("nest hire") and now < turn.call_deadline
+    return member.phase == "busy" and (hiring or not turn.typed)

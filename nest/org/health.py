@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import zlib
+
 from nest.org import budget, chart, mail
 from nest.org.state import Member, Request, State
 
@@ -9,10 +11,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from nest.org.charter import Charter
+    from nest.org.charter import Charter, DurationKey
+    from nest.org.words import FaultKind, Health
 
-FINE = ("queued", "ok", "idle", "retired")
-FAULTS = {"limited": "limited", "loop": "looping", "crash": "lost", "hung": "lost"}  # any other is "failed"
+    Verdict = tuple[Health, str, str]  # with its evidence, and the next command to run
+
+FINE: tuple[Health, ...] = ("queued", "ok", "idle", "retired")
+FAULTS: dict[FaultKind, Health] = {"limited": "limited", "loop": "looping", "crash": "lost", "hung": "lost"}
+SILENCES: dict[Health, DurationKey] = {"lost": "stall.lost", "stalled": "stall.stalled", "quiet": "stall.quiet"}
 LOOP_WARN, LOOP_ALERT, LOOP_STOP = 4, 6, 10  # repeats
 LONGEST_CYCLE = 6
 GLIMPSE = 140  # characters of a request; the state keeps a few more, so a cut always shows
@@ -30,6 +36,11 @@ def asked(request: Request) -> str:
     return f"[cut; `nest inbox --id {request.id}` shows it all] {request.line[:GLIMPSE]}…"
 
 
+def fingerprint(*parts: object) -> int:
+    """Of a tool call, or of a batch of calls and their results."""
+    return zlib.crc32(repr(parts).encode())
+
+
 def repeats(calls: Sequence[int]) -> int:
     """How many times the latest call, or cycle of calls, has just run with the same results."""
     most = 1
@@ -45,34 +56,48 @@ def silence(state: State, member: Member, now: float) -> float:
     """Seconds without a sign of life, mid-turn. A call within its timeout, or waiting for an answer, is none."""
     if member.phase != "busy":
         return 0.0
-    if any(request.waiting and request.member == member.name for request in state.requests.values()):
+    if any(request.holds_call and request.member == member.name for request in state.requests.values()):
         return 0.0
-    return max(now - max(member.seen, member.until), 0.0)
+    return max(now - max(member.turn.last_seen, member.turn.call_deadline), 0.0)
 
 
-def health(state: State, charter: Charter, member: Member, alive: bool, now: float) -> tuple[str, str, str]:
-    """The member's health, the evidence for it, and the next command to run."""
+def health(state: State, charter: Charter, member: Member, alive: bool, now: float) -> Verdict:
     if member.phase == "retired":
-        return "retired", member.saved and f"unmerged work is on {member.saved}", ""
-    return _reported(state, charter, member) or _observed(state, charter, member, alive, now)
+        return "retired", member.workspace.saved_ref and f"unmerged work is on {member.workspace.saved_ref}", ""
+    reported = _awaiting_approval(state, member) or _over_budget(state, charter, member) or _stopped(member)
+    return reported or _observed(state, charter, member, alive, now)
 
 
-def _reported(state: State, charter: Charter, member: Member) -> tuple[str, str, str] | None:
-    name = member.name
+def of_fault(kind: FaultKind) -> Health:
+    return FAULTS.get(kind, "failed")
+
+
+def _awaiting_approval(state: State, member: Member) -> Verdict | None:
     for request in state.requests.values():
-        approval = request.member == name and request.topic in ("permission", "plan", "graph")
-        if approval and (request.waiting or member.phase == "idle"):
+        approval = request.member == member.name and request.topic in ("permission", "approach", "plan")
+        if approval and (request.holds_call or member.phase == "idle"):
             return "waiting", asked(request), f"nest approve {request.id}"
-    finished = member.status == "done" and not member.exhausted
-    if not finished and not (member.typed and member.phase == "busy") and budget.left(state, charter, member) <= 0:
-        whole = budget.budget(state, charter, member)
-        return "over_budget", f"its budget of ${whole:.2f} is spent", f"nest grant {name} 5"
-    if member.fault:
-        verb = "reassign" if member.stuck and member.fault != "loop" else "inspect"
-        command = "nest resume" if member.fault == "account" or member.attended else f"nest {verb} {name}"
-        return FAULTS.get(member.fault, "failed"), member.evidence, command
-    if member.status in ("blocked", "failed"):
-        return member.status, member.summary, f"nest msg {name} 'YOUR ANSWER'"
+    return None
+
+
+def _over_budget(state: State, charter: Charter, member: Member) -> Verdict | None:
+    finished = member.report.status == "done" and not member.meter.exhausted
+    typing = member.turn.typed and member.phase == "busy"
+    if finished or typing or budget.left(state, charter, member) > 0:
+        return None
+    whole = budget.budget(state, charter, member)
+    return "over_budget", f"its budget of ${whole:.2f} is spent", f"nest grant {member.name} 5"
+
+
+def _stopped(member: Member) -> Verdict | None:
+    """By a fault, or by its own word."""
+    fault, report = member.fault, member.report
+    if fault.kind:
+        verb = "reassign" if fault.given_up and fault.kind != "loop" else "inspect"
+        command = "nest resume" if fault.kind == "account" or member.attended else f"nest {verb} {member.name}"
+        return of_fault(fault.kind), fault.evidence, command
+    if report.status == "blocked" or report.status == "failed":
+        return report.status, report.summary, f"nest msg {member.name} 'YOUR ANSWER'"
     return None
 
 
@@ -83,26 +108,30 @@ def _held_back(state: State, charter: Charter, now: float) -> str:
     return f"the usage window is full; it resets in {span(reset - now)}" if reset else "waits for a place"
 
 
-def _observed(state: State, charter: Charter, member: Member, alive: bool, now: float) -> tuple[str, str, str]:
+def _observed(state: State, charter: Charter, member: Member, alive: bool, now: float) -> Verdict:
     inspect = f"nest inspect {member.name}"
-    if member.phase in ("queued", "starting") and not member.session:
+    if member.phase in ("queued", "starting") and not member.session.id:
         return "queued", "starting" if member.phase == "starting" else _held_back(state, charter, now), ""
     if member.phase == "idle":
-        if member.interrupted:
-            return "idle", "halted mid-turn", "nest resume"
-        if member.attended and not alive:
-            return "idle", "its session is closed", ""
-        if member.waiting:
-            return "idle", f"waits for its {'team' if member.waiting == 'team' else 'background tasks'}", ""
-        if mail.unread(state, member.name) and not mail.waking(state, member.name):
-            return "idle", "mail waits for its next turn", f"nest nudge {member.name}"
-        return "idle", member.summary, ""
+        return _idle(state, member, alive)
     if member.phase == "busy" and not alive:
         return "lost", "its process ended mid-turn", inspect
-    if repeats(member.calls) >= LOOP_ALERT:
-        return "looping", f"the same calls and results {repeats(member.calls)} times", inspect
+    if (count := repeats(member.turn.fingerprints)) >= LOOP_ALERT:
+        return "looping", f"the same calls and results {count} times", inspect
     silent = silence(state, member, now)
-    for word in ("lost", "stalled", "quiet"):
-        if silent >= charter.seconds(f"stall.{word}"):
+    for word, limit in SILENCES.items():
+        if silent >= charter.seconds(limit):
             return word, f"silent for {span(silent)}", inspect
-    return "ok", member.action or "thinking", ""
+    return "ok", member.turn.action or "thinking", ""
+
+
+def _idle(state: State, member: Member, alive: bool) -> Verdict:
+    if member.turn.halted_midway:
+        return "idle", "halted mid-turn", "nest resume"
+    if member.attended and not alive:
+        return "idle", "its session is closed", ""
+    if member.turn.waits_for:
+        return "idle", f"waits for its {'team' if member.turn.waits_for == 'team' else 'background tasks'}", ""
+    if mail.unread(state, member.name) and not mail.waking(state, member.name):
+        return "idle", "mail waits for its next turn", f"nest nudge {member.name}"
+    return "idle", member.report.summary, ""

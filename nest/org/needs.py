@@ -1,18 +1,90 @@
-"""What needs the human, each with the command that settles it."""
+"""What needs the human, each with the command that deals with it."""
 
 from __future__ import annotations
 
 from nest.org import health, mail, tasks
-from nest.org.charter import Charter
 from nest.org.state import HUMAN, Member, Request, State
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
-def settle(request: Request) -> str:
+    from nest.org.charter import Charter
+    from nest.org.words import Health
+
+    Need = tuple[str, str]  # what it is, and the command
+
+
+def needs(state: State, charter: Charter, alive: set[str], now: float, integration: str) -> list[Need]:
+    found = [] if state.closed else list(_of_org(state, charter))
+    found += _of_requests(state)
+    for member in state.members.values():
+        found += _of_member(state, charter, member, member.name in alive, now)
+    if not state.closed:
+        found += _of_tasks(state, charter)
+    found += _of_mail(state)
+    if state.behind:
+        found.append((f"Work has landed that {state.branch} could not follow", f"git merge {integration}"))
+    return found
+
+
+def command_for(state: State, request: Request) -> str:
     if request.topic == "dispute":
         return f"nest rule {request.id} --give {request.member} --decision 'WHY'"
     if request.topic == "question":
-        return f"nest msg {request.member} 'YOUR ANSWER'"
+        return f"{mail.answering(state, request)} 'YOUR ANSWER'"
     return f"nest approve {request.id}"
+
+
+def _of_org(state: State, charter: Charter) -> Iterator[Need]:
+    if state.halted:
+        yield f"The org is halted: {state.halted}", "nest resume"
+    if state.tripped:
+        yield "Several sessions failed within ten minutes, so nest stopped retrying", "nest resume"
+    if state.plan == "red":
+        yield "Set-up or tests fail before any work; `nest inbox` has the output", "nest resume"
+    if state.plan == "starved" and len(state.members) >= charter["limits.max_members"]:
+        more = f"limits.max_members={len(state.members) + 2}"
+        yield "The plan has no place for its next task", f"nest config --set {more}"
+    elif state.plan == "starved":
+        more = f"budget.total_usd={charter['budget.total_usd'] + 10:g}"
+        yield "The plan has no money for its next task", f"nest config --set {more}"
+
+
+def _of_requests(state: State) -> Iterator[Need]:
+    for request in state.requests.values():
+        if request.holder == HUMAN:
+            yield f"{request.member}: {health.asked(request)}", command_for(state, request)
+
+
+def _of_member(state: State, charter: Charter, member: Member, alive: bool, now: float) -> Iterator[Need]:
+    if not _is_the_humans_concern(member):
+        return
+    word, evidence, command = health.health(state, charter, member, alive, now)
+    asking = any(r.member == member.name and r.holder == HUMAN for r in state.requests.values())
+    if not asking and not _passes_by_itself(member, word):
+        yield f"{member.name} is {word}: {evidence}", command
+    elif word == "idle" and _holds_up_plan(state, charter, member):
+        yield f"{member.name} stopped without calling its task done", f"nest task done {member.task}"
+
+
+def _is_the_humans_concern(member: Member) -> bool:
+    given_up = member.fault.given_up and member.fault.kind != "loop"  # a loop is its supervisor's to mend
+    return member.supervisor == HUMAN or given_up or _failed_while_woken(member)
+
+
+def _failed_while_woken(member: Member) -> bool:
+    """nest began a turn in a person's session, and will not retry it."""
+    return member.attended and bool(member.fault.kind) and not member.turn.typed
+
+
+def _passes_by_itself(member: Member, word: Health) -> bool:
+    if word in (*health.FINE, "quiet", "waiting"):
+        return True
+    if member.fault.kind:
+        return not member.fault.given_up and not _failed_while_woken(member)
+    pressed_escape = member.attended and member.turn.typed  # which fires no hook, and so looks like silence
+    return pressed_escape and word in ("stalled", "lost")
 
 
 def _holds_up_plan(state: State, charter: Charter, member: Member) -> bool:
@@ -21,48 +93,21 @@ def _holds_up_plan(state: State, charter: Charter, member: Member) -> bool:
     return bool(task and task.planned and not asking and not mail.at_work(state, charter, member))
 
 
-def _of_org(state: State, charter: Charter) -> list[tuple[str, str]]:
-    found = []
-    if state.halted:
-        found.append((f"The org is halted: {state.halted}", "nest resume"))
-    if state.tripped:
-        found.append(("Several sessions failed within ten minutes, so nest stopped retrying", "nest resume"))
-    if state.plan == "red":
-        found.append(("Set-up or tests fail before any work; `nest inbox` has the output", "nest resume"))
-    if state.plan == "starved":
-        full = len(state.members) >= charter["limits.max_members"]
-        more = f"limits.max_members={len(state.members) + 2}"
-        more = more if full else f"budget.total_usd={charter['budget.total_usd'] + 10:g}"
-        found.append((f"The plan has no {'place' if full else 'money'} for its next task", f"nest config --set {more}"))
-    return found
-
-
-def needs(state: State, charter: Charter, alive: set[str], now: float, integration: str) -> list[tuple[str, str]]:
-    found = [] if state.closed else _of_org(state, charter)
-    asking = [request for request in state.requests.values() if request.holder == HUMAN]
-    found += [(f"{request.member}: {health.asked(request)}", settle(request)) for request in asking]
-    for member in state.members.values():
-        word, evidence, command = health.health(state, charter, member, member.name in alive, now)
-        dropped = member.attended and member.fault and not member.typed  # nest woke it, and will not retry
-        yours = member.supervisor == HUMAN or dropped or (member.stuck and member.fault != "loop")
-        mending = member.fault and not member.stuck and not dropped
-        escaped = member.attended and member.typed and not member.fault and word in ("stalled", "lost")
-        passing = mending or escaped or word in (*health.FINE, "quiet", "waiting")
-        if yours and not passing and all(request.member != member.name for request in asking):
-            found.append((f"{member.name} is {word}: {evidence}", command))
-        elif yours and word == "idle" and _holds_up_plan(state, charter, member):
-            found.append((f"{member.name} stopped without calling its task done", f"nest task done {member.task}"))
+def _of_tasks(state: State, charter: Charter) -> Iterator[Need]:
+    planner = state.members.get(state.planner)
     for task in state.tasks.values():
-        if task.state == "escalated" and not state.closed:
-            found.append((f"Task {task.id} ({task.title}): {task.result}", f"nest task retry {task.id}"))
+        if task.stage == "escalated":
+            yield f"Task {task.id} ({task.title}): {task.result}", f"nest task retry {task.id}"
+        elif task.stage == "unchanged" and not (planner and mail.at_work(state, charter, planner)):
+            said = f"Task {task.id} ({task.title}) was called done with no change. Retry it, or accept that"
+            yield said, f"nest task done {task.id}"
+
+
+def _of_mail(state: State) -> Iterator[Need]:
     unread = mail.unread(state, HUMAN)
-    climbed = [m for m in unread if m.to != HUMAN and m.wake and m.id not in state.requests]
-    if climbed:
-        names = ", ".join(sorted({m.to for m in climbed}))
-        found.append((f"Mail that {names} could not take has come up to you", "nest inbox"))
+    passed_over = {m.to for m in unread if m.to != HUMAN and m.wake and m.id not in state.requests}
+    if passed_over:
+        yield f"Mail that {', '.join(sorted(passed_over))} could not take has come up to you", "nest inbox"
     for alert in unread:
         if alert.kind == "alert" and alert.about and not state.find(alert.about):
-            found.append((f"{alert.about} failed to start", "nest inbox"))
-    if state.behind:
-        found.append((f"Work has landed that {state.branch} could not follow", f"git merge {integration}"))
-    return found
+            yield f"{alert.about} failed to start", "nest inbox"

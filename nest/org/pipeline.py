@@ -1,35 +1,51 @@
-"""What plans, the merge queue and disputes need of the steward now. Each duty is a function in steward/merging."""
+"""What plans, the merge queue and disputes need of the steward now."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from nest.org import budget, chart, globs, mail, tasks
-from nest.org.charter import Charter
+from nest.org import budget, chart, globs, mail, stages, tasks
 from nest.org.state import REFINERY, Member, Request, State, Task
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Literal
 
-def due(state: State, charter: Charter, now: float) -> Iterator[tuple[str, str]]:
-    """Merging is one job at a time, so its duties share a subject."""
+    from nest.org.charter import Charter
+
+    PipelineDuty = Literal[
+        "check_base", "test", "merge", "finalize", "announce", "refer", "send_back", "unrefined", "staff", "starve",
+        "let_go", "end_plan", "end_dispute",
+    ]  # fmt: skip
+    Duties = Iterator[tuple[PipelineDuty, str]]
+
+QUEUE = "(merge)"  # the subject of the merge queue's duties, which therefore run one at a time
+
+
+def past_recall(state: State) -> Duties:
+    """A merge that has begun is seen through, whatever happens to the org meanwhile."""
+    begun = {task.stage for task in tasks.at(state, *stages.PAST_RECALL)}
+    if "merging" in begun:
+        yield "merge", QUEUE
+    if "merged" in begun:
+        yield "finalize", QUEUE
+    if "announcing" in begun:
+        yield "announce", "(announce)"
+
+
+def due(state: State, charter: Charter, now: float) -> Duties:
     for request in state.requests.values():
         if request.topic == "dispute" and not _contested(state, request):
-            yield "settled", str(request.id)
+            yield "end_dispute", str(request.id)
     if state.plan == "checking":
-        yield "check_base", "(merge)"
-    if next_merge(state, now):
-        yield "land", "(merge)"
-    refinery = state.members.get(REFINERY)
-    if any(task.refiner for task in state.tasks.values()):
-        if not refinery or not mail.at_work(state, charter, refinery):
-            yield "unrefined", REFINERY
-    elif next_trouble(state) and (refinery.phase == "idle" if refinery else _is_cleared(state, REFINERY)):
-        yield "refer", REFINERY
+        yield "check_base", QUEUE
+    if next_merge(state):
+        yield "merge", QUEUE
+    if next_test(state, now):
+        yield "test", QUEUE
+    if duty := _for_refinery(state, charter):
+        yield duty, REFINERY
     if state.plan in ("running", "starved") and not state.tripped and (duty := _for_plan(state, charter, now)):
         yield duty, "(plan)"
-
-
-def _is_cleared(state: State, name: str) -> bool:
-    return name not in state.retired or state.retired[name].cleared
 
 
 def _contested(state: State, dispute: Request) -> bool:
@@ -37,55 +53,82 @@ def _contested(state: State, dispute: Request) -> bool:
     return bool(rival and any(globs.overlap(claim[0], dispute.path) for claim in rival.claims))
 
 
-def _queue(state: State) -> list[Task]:
-    return sorted((task for task in state.tasks.values() if task.state == "done"), key=tasks.order)
+def next_test(state: State, now: float) -> Task | None:
+    """The next task to test. Skips one whose author or target manager is still mid-turn."""
+    waiting = tasks.at(state, "queued")
+    return next((task for task in waiting if not _author_talks(state, task, now) and _target_rests(state, task)), None)
 
 
-def next_merge(state: State, now: float) -> Task | None:
-    """Its author has had its last word, and a manager that it lands with is between turns."""
-    for task in _queue(state):
-        owner, manager = state.find(task.owner), tasks.landing_place(state, task.owner)
-        talking = owner and owner.said in state.mail and state.mail[owner.said].hold > now
-        if not task.trouble and not talking and not (manager and manager.phase != "idle"):
-            return task
-    return None
+def next_merge(state: State) -> Task | None:
+    """The next tested task whose target can be moved."""
+    return next((task for task in tasks.at(state, "tested") if _target_rests(state, task)), None)
 
 
-def next_trouble(state: State) -> Task | None:
-    """Work that the refinery is finished with comes first, since a member waits for it."""
-    troubled = [task for task in _queue(state) if task.trouble and not task.refiner]
-    return min(troubled, key=lambda task: not task.refined, default=None)
+def _author_talks(state: State, task: Task, now: float) -> bool:
+    owner = state.find(task.owner)
+    status = state.mail.get(owner.turn.status_mail) if owner else None
+    return bool(status and status.held_until > now)
+
+
+def _target_rests(state: State, task: Task) -> bool:
+    manager = tasks.landing_place(state, task.owner)
+    return manager is None or manager.phase == "idle"
+
+
+def _for_refinery(state: State, charter: Charter) -> PipelineDuty | None:
+    refinery = state.members.get(REFINERY)
+    if tasks.with_refinery(state):
+        return None if refinery and mail.at_work(state, charter, refinery) else "unrefined"
+    waiting = {task.stage for task in tasks.at(state, "troubled", "returning")}
+    if not waiting or not _refinery_is_free(state):
+        return None
+    return "send_back" if "returning" in waiting else "refer"  # a member waits for what is returning
+
+
+def _refinery_is_free(state: State) -> bool:
+    refinery = state.find(REFINERY)
+    return refinery is None or refinery.phase == "idle" or refinery.cleared
 
 
 def plan_share(state: State, charter: Charter) -> float:
     """A planned hire's budget. One more share than there can be hires stays back, for repairs and the refinery."""
-    planned = [task.state for task in state.tasks.values() if task.planned]
-    free = max(charter["limits.max_concurrent"] - planned.count("in_progress"), 1)
+    planned = [task.stage for task in state.tasks.values() if task.planned]
+    free = max(charter["limits.max_concurrent"] - planned.count("working"), 1)
     return budget.default_share(state, charter, state.planner, min(planned.count("open"), free) + 1)
 
 
-def _for_plan(state: State, charter: Charter, now: float) -> str:
+def _for_plan(state: State, charter: Charter, now: float) -> PipelineDuty | None:
     if not any(task.planned for task in tasks.ready(state)):
-        planner = state.members.get(state.planner)
-        # The planner's worktree is brought up to date as the plan ends, which cannot be done mid-turn.
-        mid_turn = planner and planner.branch and planner.phase != "idle"
-        going = any(task.planned and task.state in ("in_progress", "done") for task in state.tasks.values())
-        return "" if going or mid_turn else "end_plan"
-    queued = sum(member.phase == "queued" for member in state.members.values())
-    if chart.mid_turn(state) + queued >= charter["limits.max_concurrent"] or chart.window_reset(state, charter, now):
-        return ""
-    hires = [member for member in chart.team(state, state.planner) if _on_the_plan(state, member)]
-    going = any(mail.at_work(state, charter, member) or not tasks.current(state, member) for member in hires)
-    kept_for_refinery = going and REFINERY not in state.members
+        return "end_plan" if _can_end(state) else None
+    if chart.free_places(state, charter) <= 0 or chart.window_reset(state, charter, now):
+        return None
+    returns_coming = _places_will_come_free(state, charter)
+    kept_for_refinery = returns_coming and REFINERY not in state.members
     if len(state.members) + kept_for_refinery < charter["limits.max_members"] and plan_share(state, charter) > 0:
         return "staff"
-    if going or state.plan == "starved":
-        return ""
-    refinery = state.members.get(REFINERY)
-    return "starve" if not refinery else "let_go" if refinery.phase == "idle" else ""
+    if returns_coming or state.plan == "starved":
+        return None
+    if REFINERY not in state.members:
+        return "starve"
+    return "let_go" if state.members[REFINERY].phase == "idle" else None
+
+
+def _can_end(state: State) -> bool:
+    """The planner's worktree is brought up to date as the plan ends, which cannot be done mid-turn."""
+    planner = state.members.get(state.planner)
+    if planner and planner.workspace.branch and planner.phase != "idle":
+        return False
+    return not any(task.planned for task in tasks.at(state, "working", *stages.IN_QUEUE))
+
+
+def _places_will_come_free(state: State, charter: Charter) -> bool:
+    hires = [member for member in chart.team(state, state.planner) if _on_the_plan(state, member)]
+    return any(mail.at_work(state, charter, member) or not tasks.current(state, member) for member in hires)
 
 
 def _on_the_plan(state: State, member: Member) -> bool:
     """Whether the member's place and money will come back to the plan with nobody's help."""
     task = state.tasks.get(member.task)
-    return bool(task and task.planned and task.state != "escalated" and not member.stuck and not member.attended)
+    if not task or member.attended or member.fault.given_up:
+        return False
+    return task.planned and task.stage not in ("escalated", "unchanged")

@@ -8,170 +8,105 @@ from __future__ import annotations
 
 import json
 
-from nest.org import Record
+from nest.org import Record, part, stages
+from nest.org.member import EXECUTIVE, HUMAN, NEST, REFINERY, Member
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Sequence
     from typing import Any
 
-Event = dict[str, "Any"]
+    from nest.org.stages import Stage
+    from nest.org.words import MailKind, PlanStage, TaskState, Topic
 
-HUMAN = "human"
-NEST = "nest"  # the sender of what nest itself has to say
-EXECUTIVE = "executive"
-REFINERY = "refinery"
-
-
-def event(kind: str, member: str = "", /, **fields: Any) -> Event:
-    """An event about a member. The log adds the format version and the time."""
-    return {"type": kind, "member": member, **fields}
-
-
-class Member(Record):
-    name = ""
-    supervisor = HUMAN
-    role = ""
-    since = 0.0
-    attended = False
-    backend = "claude"
-    mode = "bg"
-    model = ""
-    read_only = False
-    plan = ""  # for --plan-first: needed, then approved
-    task = 0
-
-    cwd = ""
-    isolated = False  # it gets a worktree of its own
-    branch = ""  # set while it has a worktree of its own
-    base = ""  # the commit that its unmerged work starts from
-    saved = ""  # the ref that holds work it never landed
-    forsaken = False  # its worktree holds a canceled task's changes
-    touched = False  # may have changed files since it last submitted
-    claims: Sequence[Sequence[str]] = ()  # pattern, checkout, "explicit" or "edit"
-    warned: Sequence[str] = ()  # warnings that it has had, so each comes once
-    hands: Mapping[str, str] = {}  # name -> handle
-
-    session = ""
-    ticket = ""
-    job = ""  # the harness's own name for a background session
-    pid = 0
-    birth = ""  # tells this process from a later one with its pid
-    gone = False
-    transcript = ""
-    predecessors: Sequence[Sequence[str]] = ()  # backend and transcript of each earlier session
-    handover = ""  # why its next session is a fresh one
-    clean = False  # that session also gets a new worktree
-    permission = ""  # the permission mode that its hooks last saw
-
-    phase = "queued"  # queued, starting, busy, idle or retired
-    spawned = False
-    typed = False  # a person began this turn
-    seen = 0.0
-    action = ""
-    until = 0.0  # when the tool call in flight times out
-    began = 0.0  # when the batch of tool calls in flight did
-    calls: Sequence[int] = ()  # fingerprints of its latest calls and their results
-    first = ""  # what it said before a Stop hook made it go on; kept until a turn ends whole
-    reminded = False
-    last = 0  # fingerprint of its last report
-    report = 0  # where that report is in the log
-    status = ""  # what it said of its work: done, blocked or failed
-    summary = ""
-    said = 0  # the mail that holds the status it gave this turn
-    waiting = ""  # what it ended its turn to wait for: team or background
-    interrupted = False
-    retiring = 0  # the mail that asks it to
-    cleared = False  # retired, and its process and worktree are gone
-    merges = 0
-
-    fault = ""  # crash, hung, error, context, limited, account or loop
-    evidence = ""
-    stuck = False  # nest will not retry by itself
-    retries = 0  # of a rate limit, in a row
-    nudges = 0
-
-    talk: Mapping[str, int] = {}  # mail sent to each member since it last did any work
-    known: Mapping[str, str] = {}  # the state of each subordinate as it was last told
-    mailed: Sequence[Any] = ("", 0.0)  # who last sent it waking mail, and when
-    calm = 0.0  # a burst of mail is held until then
-    chats = 0  # woken turns in a row with no tool call
-    told = 0  # the last of the human's mail that its terminal has shown
-
-    budget = 0.0
-    spent = 0.0
-    exempt = 0.0  # spent in turns that its person typed
-    departed = 0.0  # charged to subordinates who have retired
-    exhausted = False
-    models: Mapping[str, Sequence[float]] = {}  # model -> dollars, tokens
-    context = 0  # tokens in its last request
-    dearest = 0.0  # its dearest request so far
-    cursors: Mapping[str, Sequence[Any]] = {}  # how far each transcript has been counted
-    earlier = 0.0  # spent in earlier sessions
-    metered = 0.0  # this session, from its transcripts
-    official = 0.0  # this session, by the harness's own count
-    unlisted = 0.0  # the part of that which no transcript shows, such as compaction
-    before = 0.0  # the part of that from before it joined; negative until measured
+__all__ = ["EXECUTIVE", "HUMAN", "NEST", "REFINERY", "Changes", "Mail", "Member", "Request", "State", "Task"]
 
 
 class Mail(Record):
-    id = 0
-    sender = NEST
-    to = HUMAN
-    holder = HUMAN  # differs from `to` once it has climbed
-    kind = "message"
-    about = ""
-    offset = 0  # the text stays in the log
-    attached = 0
-    since = 0.0
-    wake = False
-    hold = 0.0  # the sender's turn may add to it until then
-    shown = False  # given to a turn that has not ended
+    id: int = 0
+    sender: str = NEST
+    to: str = HUMAN
+    holder: str = HUMAN  # differs from `to` once it has climbed
+    kind: MailKind = "message"
+    about: str = ""
+    offset: int = 0  # the text stays in the log
+    last_message_offset: int = 0  # of the turn that gave this status
+    since: float = 0.0
+    wake: bool = False
+    held_until: float = 0.0  # for the sender's turn to add its last message
+    shown: bool = False  # to a turn that has not ended
 
 
 class Request(Record):
     """Mail that stays open until someone answers it."""
 
-    id = 0
-    member = ""
-    topic = "question"  # question, permission, plan, graph or dispute
-    holder = HUMAN
-    line = ""
-    offset = 0
-    since = 0.0
-    passers: Sequence[str] = ()  # who chose to pass a question up
-    waiting = False  # a hook holds the member's tool call for it
-    call = 0  # fingerprint of that call
-    rival = ""  # in a dispute: who holds the claim
-    path = ""
-    exchanges = 0
+    id: int = 0
+    member: str = ""
+    topic: Topic = "question"
+    holder: str = HUMAN
+    line: str = ""
+    offset: int = 0
+    since: float = 0.0
+    passed_up_by: Sequence[str] = ()
+    holds_call: bool = False  # a hook keeps the member's tool call waiting for the answer
+    call_fingerprint: int = 0
+    # Of a dispute:
+    rival: str = ""
+    path: str = ""
+    exchanges: int = 0
+
+
+class Changes(Record):
+    """What `commit` has beyond `base`."""
+
+    commit: str = ""
+    base: str = ""
+
+
+class Submission(Record):
+    """What the merge queue has of a task. Its stage is the task's, so that the two cannot disagree."""
+
+    commit: str = ""
+    base: str = ""
+    target: str = ""  # a branch
+    carrier: int = 0  # the task of the manager whose branch that is, if any
+    by_refinery: bool = False
+    tested_onto: str = ""  # the target's tip at the test
+    tested_commit: str = ""
 
 
 class Task(Record):
-    id = 0
-    title = ""
-    offset = 0
-    author = HUMAN
-    state = "open"  # open, in_progress, done, finalized, escalated or canceled
-    owner = ""
+    id: int = 0
+    title: str = ""
+    offset: int = 0
+    author: str = HUMAN
     after: Sequence[int] = ()
-    parent = 0
-    priority = 2
-    planned = False  # the steward hires for it
-    attempts = 0
-    gated = 0  # gate failures
-    report = 0
-    commit = ""
-    base = ""
-    submitted = ""  # the owner's own commit, where the refinery has made another
-    landing: Sequence[str] = ()  # the target's tip, and the tested commit that follows it
-    via = 0  # the task of the manager on whose branch it lands
-    trouble = ""  # why it needs the refinery, or why it was escalated
-    refiner = ""
-    refined = False
-    result = ""
-    ended = 0.0  # when it was last finalized, canceled, escalated or reopened
-    cost = 0.0  # what its owner had spent by then
+    parent: int = 0
+    priority: int = 2
+    planned: bool = False  # the steward hires for it
+    is_objective: bool = False  # it is the executive's own, and is not counted among the tasks
+
+    stage: Stage = "open"
+    moved_at: int = 0  # the log's position, by which a slow step tells that the task has moved meanwhile
+    owner: str = ""
+    changes: Changes = part(Changes)  # the owner's, as they were last submitted or parked
+    submission: Submission = part(Submission)
+    carries: bool = False  # other tasks have been tested on its owner's branch
+    trouble: str = ""  # why its last submission did not land
+    attempts: int = 0
+    gate_failures: int = 0
+    report_offset: int = 0
+    result: str = ""
+    ended_at: float = 0.0
+    cost: float = 0.0  # what its owner had spent by then
+
+    @property
+    def state(self) -> TaskState:
+        return stages.STAGES[self.stage][0]
+
+    @property
+    def finished(self) -> bool:
+        return self.stage in stages.FINISHED
 
 
 class State:
@@ -181,20 +116,21 @@ class State:
         self.marks: list[int] = []  # byte offsets at every STRIDE positions
         self.damaged = 0
         self.time = 0.0
-        self.objective = 0  # where the org's founding is in the log
+        self.objective_offset = 0
         self.founded = 0.0
+        self.settings: dict[str, Any] = {}  # those that the log has values of
         self.root = ""
         self.branch = ""  # the user's, which follows what lands
-        self.behind = False
+        self.behind = False  # it could not
         self.closed = False
-        self.halted = ""
+        self.halted = ""  # why
         self.tripped = False  # too many sessions failed: nothing is retried or started
         self.failures: dict[str, float] = {}  # session -> when
         self.boot = ""
         self.windows: dict[str, list[float]] = {}  # subscription window -> percent used, reset time
         self.spent = 0.0  # by every member there has been
-        self.departed = 0.0  # charged to the human's own subordinates who have retired
-        self.plan = ""  # checking, red, running or starved
+        self.spent_by_retired = 0.0  # subordinates of the human's own
+        self.plan: PlanStage = ""
         self.planner = HUMAN
         self.urgent = 0  # the last mail that needs the human
         self.notified = 0
@@ -215,7 +151,7 @@ class State:
     def find(self, name: str) -> Member | None:
         return self.members.get(name) or self.retired.get(name)
 
-    def __getattr__(self, name: str) -> Any:
+    def _unpack(self, name: str) -> dict[object, Record]:
         """A table that a snapshot holds is unpacked at its first use."""
         if name not in self.packed:
             raise AttributeError(name)
@@ -226,6 +162,9 @@ class State:
             record.__dict__ = row
             table[getattr(record, key)] = record
         return table
+
+    if not TYPE_CHECKING:  # mypy would take any misspelt field for a table
+        __getattr__ = _unpack
 
     def dump(self) -> bytes:
         """A line of JSON for the plain fields, and one for each table."""
@@ -245,9 +184,14 @@ class State:
 
 
 def _unusual(record: Record) -> dict[str, object]:
-    """The fields that differ from their defaults, all empty values being alike."""
-    usual = vars(type(record))
-    return {key: value for key, value in sorted(vars(record).items()) if (value or None) != (usual[key] or None)}
+    """The fields that differ from their defaults, all empty values being alike. A part goes under `_NAME`."""
+    usual, found = vars(type(record)), {}
+    for key, value in vars(record).items():
+        if isinstance(value, Record):
+            key, value = f"_{key}", _unusual(value)
+        if (value or None) != (usual.get(key) or None):
+            found[key] = value
+    return dict(sorted(found.items()))
 
 
 def _pack(value: object) -> bytes:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from nest.org import stages
 from nest.org.state import EXECUTIVE, Member, State, Task
 
-FINISHED = ("finalized", "canceled")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.org.stages import Stage
+
 SAME_SESSION, FRESH_SESSION = 2, 4  # a task's attempts: up to here by the same session, then by a fresh one
 
 
@@ -12,28 +16,51 @@ def next_id(state: State) -> int:
     return max(state.tasks, default=0) + 1
 
 
+def at(state: State, *wanted: Stage) -> list[Task]:
+    """The tasks at any of these stages, by priority and then by id."""
+    return sorted((task for task in state.tasks.values() if task.stage in wanted), key=order)
+
+
+def counted(state: State) -> list[Task]:
+    """The tasks that a person is told the number of."""
+    return [task for task in state.tasks.values() if not task.is_objective and task.stage != "canceled"]
+
+
 def current(state: State, member: Member) -> Task | None:
     """The task that the member is working on."""
     task = state.tasks.get(member.task)
-    return task if task and task.state == "in_progress" and task.owner == member.name else None
+    return task if task and task.stage == "working" and task.owner == member.name else None
+
+
+def held_by(state: State, member: Member) -> list[Task]:
+    return [task for task in state.tasks.values() if task.stage == "working" and task.owner == member.name]
+
+
+def with_refinery(state: State) -> Task | None:
+    return next((task for task in state.tasks.values() if task.stage == "refining"), None)
+
+
+def holds_canceled_work(state: State, member: Member) -> bool:
+    task = state.tasks.get(member.workspace.task) if member.has_worktree else None
+    return bool(task and task.stage == "canceled")
 
 
 def unfinished_children(state: State, task: Task) -> list[Task]:
-    return [other for other in state.tasks.values() if other.parent == task.id and other.state not in FINISHED]
+    return [other for other in state.tasks.values() if other.parent == task.id and not other.finished]
 
 
 def blockers(state: State, task: Task) -> list[int]:
-    return [key for key in task.after if key in state.tasks and state.tasks[key].state not in FINISHED]
+    return [key for key in task.after if key in state.tasks and not state.tasks[key].finished]
 
 
 def ready(state: State) -> list[Task]:
     """Open tasks whose blockers and children are finished, by priority and then by id."""
-    unfinished = {task.id: task for task in state.tasks.values() if task.state not in FINISHED}
+    unfinished = {task.id: task for task in state.tasks.values() if task.stage not in stages.FINISHED}
     parents = {task.parent for task in unfinished.values()}
     found = [
         task
         for task in unfinished.values()
-        if task.state == "open" and task.id not in parents and not any(key in unfinished for key in task.after)
+        if task.stage == "open" and task.id not in parents and not any(key in unfinished for key in task.after)
     ]
     return sorted(found, key=order)
 
@@ -61,25 +88,22 @@ def landing_place(state: State, name: str) -> Member | None:
     member = state.find(name)
     while member and member.supervisor in state.members:
         member = state.members[member.supervisor]
-        if member.branch and member.name != EXECUTIVE and not (member.read_only or member.attended):
+        if _can_carry(state, member):
             return member
     return None
 
 
-def stranded(state: State, task: Task) -> bool:
-    """Whether it was merged into a manager's work which has not itself landed."""
-    for _ in state.tasks:
-        if task.via not in state.tasks:
-            break
-        task = state.tasks[task.via]
-        if task.state != "finalized":
-            return True
-    return False
+def _can_carry(state: State, manager: Member) -> bool:
+    """Work goes on a manager's branch only while that branch has yet to be submitted."""
+    if not manager.has_worktree or manager.read_only or manager.name == EXECUTIVE:
+        return False
+    task = state.tasks.get(manager.workspace.task)
+    return bool(task and task.stage in ("working", "escalated"))
 
 
 def projected_cost(state: State, spent: float) -> float:
     """The final cost if each planned task that is left costs what the finished ones did. 0 if unknown."""
-    to_do = [task for task in state.tasks.values() if task.planned and task.state not in FINISHED]
+    to_do = [task for task in state.tasks.values() if task.planned and not task.finished]
     finished = [task for task in state.tasks.values() if task.planned and task.state == "finalized"]
     if not finished or not to_do:
         return 0.0
@@ -89,7 +113,15 @@ def projected_cost(state: State, spent: float) -> float:
 
 def _cost(state: State, task: Task) -> float:
     owner = state.find(task.owner) if task.owner else None
-    return owner.spent + owner.departed if owner else 0.0
+    return owner.meter.spent + owner.meter.spent_by_retired if owner else 0.0
+
+
+def fate(task: Task) -> str:
+    """Where a task that has not landed stands, as the rest of a sentence about it."""
+    if task.stage == "carried":
+        return f"is merged only into the work of task {task.submission.carrier}"
+    said: dict[Stage, str] = {"accepted": "changed nothing", "unchanged": "was called done with no change"}
+    return said.get(task.stage, f"is {task.state}")
 
 
 def title(text: str) -> str:

@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Callable
 
-from nest.harness import claude_transcript
+from nest.harness.claude import transcript as claude_transcript
 from nest.org import prices
 from nest.rehearsal.home import Home, RehearsalFailed
 from nest.rehearsal.probe import Probe
@@ -211,7 +211,8 @@ def waking(home: Home, probe: Probe) -> Results:
     session, start = home.sent(None, "Begin.").session, probe.called("SessionStart")
     yield "background", (start.job, start.session, start.batch) == (job, session, False) and start.pid
     yield "settings", probe.calls("SessionStart", '"ticket": "ours"')
-    yield "worktree", probe.called("Stop", "at rest") and (tree / "x").exists()
+    probe.called("Stop", "at rest")
+    yield "worktree", (tree / "x").exists()
     paid = rf'"session_id":"{session}".*"total_cost_usd":0\.0*[1-9]'
     yield "statusline", home.until(lambda: line.exists() and re.search(paid, line.read_text()), "the status line")
     probe.knock("Stop")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Callable
 
 from nest.errors import Refused
-from nest.harness import claude_install
+from nest.harness.claude import install as claude_install
 from nest.store import files
 
 CLAUDE_VERSION = claude_install.NEWEST

@@ -11,9 +11,11 @@ import shutil
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from nest.harness import WAKE, Call, Reply, claude_hooks, claude_inbox
+from nest.harness import WAKE, Call, Reply
+from nest.harness.claude import hooks as claude_hooks
+from nest.harness.claude import inbox as claude_inbox
 from nest.store import files
 
 if TYPE_CHECKING:
@@ -72,7 +74,7 @@ def hook(script: str) -> None:
         print(f"{WAKE} ({'waiter' if event == 'Wait' else 'bell'})", file=sys.stderr)
         sys.exit(2)
     rules = map(json.loads, (folder / "rules").read_text().splitlines())
-    reply: dict[str, str] = next(
+    reply: dict[str, Any] = next(
         (reply for name, containing, reply in rules if name == event and containing in given), {}
     )
     print(json.dumps(claude_hooks.write_reply(event, call, Reply(**reply))))

@@ -24,7 +24,7 @@ def run(event: str) -> None:
 
             output, code = dispatch.handle(event, backend, payload, folders)
         if not output and session and backend == "claude" and event in ("SessionStart", "CwdChanged"):
-            from nest.harness import claude_start
+            from nest.harness.claude import start as claude_start
 
             output = claude_start.greet(event, session)
     except Exception:  # noqa: BLE001, the hooks' one error boundary

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import re
 
-from nest.actions import founding
+from nest.actions import founding, joining
 from nest.errors import Refused
 from nest.harness import Call, Reply
 from nest.org.state import EXECUTIVE
 from nest.store import place, settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.org.charter import Values
 
 
 def run(call: Call, backend: str) -> tuple[Reply | None, list[str]]:
@@ -37,14 +41,14 @@ def _start(call: Call, backend: str, text: str) -> None:
     options, objective = _options(text, "budget|name")
     if not objective:
         raise Refused("there is no objective; type it after the command, as in /nest:start Add a --json flag")
-    founding.check_free(place.checkout(call.cwd)[1], call.session)
-    chosen = {"budget.total_usd": settings.dollars(options["budget"])} if "budget" in options else {}
+    joining.check_free(place.checkout(call.cwd)[1], call.session)
+    chosen: Values = {"budget.total_usd": settings.dollars(options["budget"])} if "budget" in options else {}
     org = founding.found(call.cwd, options.get("name", ""), objective, chosen)
-    founding.enrol(org, EXECUTIVE, call.session, call.cwd, backend)
+    joining.enrol(org, EXECUTIVE, call.session, call.cwd, backend)
 
 
 def _join(call: Call, backend: str, text: str) -> None:
     options, name = _options(text, "org")
     if not name:
         raise Refused("there is no name; type one after the command, as in /nest:join api")
-    founding.join(call.cwd, options.get("org", ""), name, call.session, backend)
+    joining.join(call.cwd, options.get("org", ""), name, call.session, backend)

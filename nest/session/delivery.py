@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import time
 
+from nest.actions import turns
+from nest.harness.claude.hooks import CONTEXT_ROOM
 from nest.org import budget, chart, mail
-from nest.org.state import event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.harness import Call
     from nest.org.state import Mail, Member
     from nest.store.org import Org
-
-ROOM = 9800  # Claude Code shows 10,000 UTF-16 units of a hook's context, and only a preview of more
 
 
 def context(org: Org, member: Member, call: Call, news: bool = False, *more: str) -> str:
@@ -23,13 +22,13 @@ def context(org: Org, member: Member, call: Call, news: bool = False, *more: str
 
         parts.insert(0, briefs.brief(org, member, recap=True))
     said = "\n".join(filter(None, parts))
-    if _ready(org, member) or (news and _team_now(org, member) != member.known):
+    if _ready(org, member) or (news and _team_now(org, member) != member.mailbox.team_as_told):
         said = "\n".join(filter(None, (said, _take(org, member, said, news))))
     return said
 
 
 def _ready(org: Org, member: Member) -> list[Mail]:
-    return [letter for letter in mail.unread(org.state, member.name) if letter.hold <= time.time()]
+    return [letter for letter in mail.unread(org.state, member.name) if letter.held_until <= time.time()]
 
 
 def _team_now(org: Org, member: Member) -> dict[str, str]:
@@ -48,33 +47,31 @@ def _take(org: Org, member: Member, said: str, news: bool) -> str:
 
     with org:
         ready = _ready(org, member)
-        team = _team_now(org, member) if news else dict(member.known)
+        team = _team_now(org, member) if news else dict(member.mailbox.team_as_told)
         covered = {name for letter in ready for name in (letter.sender, letter.about)}
         changes = text.cut(_changes(org, member, team, covered), 1000)
-        shown, taken = letters.for_model(org, ready, ROOM - text.units(said + changes))
-        if taken or team != member.known:
-            mailing.mark_read(org, member.name, taken, known=team)
+        shown, taken = letters.for_model(org, ready, CONTEXT_ROOM - text.units(said + changes))
+        if taken or team != member.mailbox.team_as_told:
+            mailing.mark_read(org, member.name, taken, team=team)
     return "\n".join(filter(None, (shown, changes)))
 
 
 def _changes(org: Org, member: Member, team: dict[str, str], covered: set[str]) -> str:
     """A member knows that its own hire is at work, and what its mail tells it."""
-    changes = [f"{name} has retired" for name in member.known if name not in team]
+    changes = [f"{name} has retired" for name in member.mailbox.team_as_told if name not in team]
     for name, word in team.items():
-        if name not in member.known and org.state.members[name].attended:
+        if name not in member.mailbox.team_as_told and org.state.members[name].attended:
             changes.append(f"{name} has joined")
-        elif word != member.known.get(name, "working") and name not in covered:
+        elif word != member.mailbox.team_as_told.get(name, "working") and name not in covered:
             changes.append(f"{name} is {word}")
     return f"nest: {'; '.join(changes)}." if changes else ""
 
 
 def _money_warning(org: Org, member: Member) -> str:
-    if member.typed or not budget.nearly_spent(org.state, org.charter, member):
+    if member.turn.typed or not budget.nearly_spent(org.state, org.charter, member):
         return ""
-    key = f"budget:{budget.budget(org.state, org.charter, member):.2f}"
-    if key in member.warned:
+    if not turns.warn_once(org, member, f"budget:{budget.budget(org.state, org.charter, member):.2f}"):
         return ""
-    org.append(event("warned", member.name, key=key))
     left = budget.left(org.state, org.charter, member)
     return f"nest: you have used 80% of your budget; ${left:.2f} is left. Wrap up, and report where the work stands."
 
@@ -83,9 +80,10 @@ def for_person(org: Org, member: Member) -> str:
     """What newly needs the human, for the executive's terminal."""
     if not mail.notice_due(org.state, member):
         return ""
+    from nest.actions import mailing
     from nest.views import status
 
-    org.append(event("told", member.name, id=org.state.urgent))
+    mailing.note_shown_to_person(org, member)
     lines = status.needs_lines(org, 200)
     return "\n".join(["nest needs you:", *lines]) if lines else ""
 

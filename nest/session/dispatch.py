@@ -8,10 +8,9 @@ import sys
 import time
 
 from nest import harness
-from nest.actions import signals
 from nest.errors import Refused
 from nest.harness import Call, Reply
-from nest.org.state import Member, event
+from nest.org.state import Member
 from nest.store import place, processes
 from nest.store.org import Org
 
@@ -42,12 +41,7 @@ def handle(name: str, backend: str, payload: bytes, folders: list[str]) -> tuple
         reply, folders = commands.run(call, backend)
     org, member = (None, None) if reply else _identify(name, call, folders)
     if org and member and name in ("FileChanged", "Wait"):
-        from nest.session import waking
-
-        path = waking.path(org, member, call, waits=name == "Wait")
-        sys.stderr.write(f"{harness.WAKE} ({path})" if path else "")
-        sys.stderr.flush()
-        return b"", 2 if path else 0
+        return b"", _wake(name, org, member, call)
     if org and member:
         try:
             reply = _run(name, org, member, call)
@@ -55,6 +49,16 @@ def handle(name: str, backend: str, payload: bytes, folders: list[str]) -> tuple
             reply = _hindered(name, org, member, call, error)
     output = protocol.write_reply(name, call, reply) if reply else {}
     return json.dumps(output).encode() if output else b"", 0
+
+
+def _wake(name: str, org: Org, member: Member, call: Call) -> int:
+    """The exit code of a hook that wakes its session by exiting with 2."""
+    from nest.session import waking
+
+    path = waking.path(org, member, call, waits=name == "Wait")
+    sys.stderr.write(f"{harness.WAKE} ({path})" if path else "")
+    sys.stderr.flush()
+    return 2 if path else 0
 
 
 def _hindered(name: str, org: Org, member: Member, call: Call, error: Exception) -> Reply:
@@ -83,7 +87,7 @@ def _identify(name: str, call: Call, folders: list[str]) -> tuple[Org | None, Me
         member = state.find(state.sessions.get(call.session, ""))
         if not member and name == "SessionStart" and not state.closed:
             member = _claim(org, call, ticket)
-        if member and member.session == call.session and member.phase != "retired":
+        if member and member.session.id == call.session and member.phase != "retired":
             return org, member
         if member and not member.attended and not state.closed:
             found = org, member
@@ -91,36 +95,31 @@ def _identify(name: str, call: Call, folders: list[str]) -> tuple[Org | None, Me
 
 
 def _claim(org: Org, call: Call, ticket: str) -> Member | None:
-    state = org.state
-    if call.reason == "clear":
-        member = next(
-            (m for m in state.members.values() if m.pid == call.pid and m.session and processes.alive(m)), None
-        )
-        if member and call.pid:
-            _bind(org, member, call)
-            return member
-    if ticket not in state.tickets:
+    cleared = _with_process(org, call.pid) if call.reason == "clear" and call.pid else None
+    if not cleared and ticket not in org.state.tickets:
         return None
-    with org:
-        member = state.find(state.tickets.get(ticket, ""))
-        if member and member.ticket == ticket:
-            _bind(org, member, call)
-        return member
+    from nest.actions import seating
+
+    if not cleared:
+        return seating.redeem(org, ticket, call)
+    seating.bind(org, cleared, call)
+    return cleared
 
 
-def _bind(org: Org, member: Member, call: Call) -> None:
-    fields = {"session": call.session, "pid": call.pid, "job": call.job, "transcript": call.transcript}
-    org.append(event("bound", member.name, birth=processes.birth(call.pid), **fields))
+def _with_process(org: Org, pid: int) -> Member | None:
+    found = (member for member in org.state.members.values() if member.session.pid == pid and member.session.id)
+    return next(filter(processes.alive, found), None)
 
 
 def _run(name: str, org: Org, member: Member, call: Call) -> Reply | None:
-    if member.session != call.session or member.phase == "retired":
+    if member.session.id != call.session or member.phase == "retired":
         if name == "SessionStart":
-            fields = {"session": call.session, "job": call.job, "ticket": os.environ.get("NEST_TICKET", "")}
-            signals.commit(org, event("strayed", member.name, backend=member.backend, **fields))
+            from nest.actions import seating
+
+            seating.note_stray(org, member, call, os.environ.get("NEST_TICKET", ""))
         return Reply(halt=DISOWNED) if name in ("UserPromptSubmit", "PreToolUse", "PostToolBatch") else None
     # A session that joined or was adopted has had no SessionStart as a member.
-    call.unbriefed = not member.transcript and member.attended
+    call.unbriefed = not member.session.transcript and member.attended
     if name in CARRY_BRIEF and not call.subagent:
         _follow_process(name, org, member, call)
     module, function = HANDLERS[name]
@@ -131,10 +130,17 @@ def _run(name: str, org: Org, member: Member, call: Call) -> Reply | None:
 
 def _follow_process(name: str, org: Org, member: Member, call: Call) -> None:
     """Bind the member again if its session has another process or transcript than the log says."""
-    call.pid = call.pid or member.pid
-    if name == "SessionStart" and member.phase == "busy" and member.pid not in (0, call.pid) and not member.attended:
+    call.pid = call.pid or member.session.pid
+    if (
+        name == "SessionStart"
+        and member.phase == "busy"
+        and member.session.pid not in (0, call.pid)
+        and not member.attended
+    ):
         from nest.actions import faults
 
         faults.restarted(org, member)
-    if member.gone or (call.pid, call.transcript) != (member.pid, member.transcript):
-        _bind(org, member, call)
+    if member.session.exited or (call.pid, call.transcript) != (member.session.pid, member.session.transcript):
+        from nest.actions import seating
+
+        seating.bind(org, member, call)

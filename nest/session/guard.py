@@ -21,9 +21,9 @@ def check(org: Org, member: Member, call: Call) -> Reply | None:
             return reply
     if call.kind == "skill" and call.command.startswith("nest:"):
         return Reply(decision="allow")
-    if call.kind == "question" and not member.attended and not member.typed:
+    if call.kind == "question" and not member.attended and not member.turn.typed:
         return _pass_question_up(org, member, call)
-    if call.kind == "schedule" and not member.typed:  # its prompt would pass for a person's, which no budget stops
+    if call.kind == "schedule" and not member.turn.typed:  # its prompt would pass for a person's, which no budget stops
         return Reply(decision="deny", reason="nest: schedule nothing. End your turn; mail will wake you.")
     if denial := _locked(org, member, call):
         return Reply(decision="deny", reason=f"nest: {denial}")
@@ -53,17 +53,17 @@ def _edit(org: Org, member: Member, cwd: str, path: str) -> tuple[str, str]:
 
 
 def _pass_question_up(org: Org, member: Member, call: Call) -> Reply:
-    from nest.actions import finishing
+    from nest.actions import reporting
     from nest.actions.callers import Caller
 
-    finishing.report(org, Caller(member.name), "blocked", call.text)
+    reporting.report(org, Caller(member.name), "blocked", call.text)
     reason = f"nest: your question went to {member.supervisor}. End your turn; the answer will wake you."
     return Reply(decision="deny", reason=reason)
 
 
 def _locked(org: Org, member: Member, call: Call) -> str:
     """Why a read-only member, or one whose plan is not approved, may not make this call."""
-    unapproved = member.plan and (member.plan == "needed" or not org.read("members", member.name, "plan.json"))
+    unapproved = member.approach and (member.approach == "needed" or not org.read("members", member.name, "plan.json"))
     if call.kind not in ("edit", "shell") or not (member.read_only or unapproved):
         return ""
     if call.kind == "shell":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nest.actions import signals, spending
 from nest.harness import Call, Reply
-from nest.org.state import Member, event
+from nest.org.state import Member
 from nest.store import files, place
 from nest.store.org import Org
 from nest.views import briefs
@@ -17,9 +17,11 @@ def start(org: Org, member: Member, call: Call) -> Reply:
 
 def end(org: Org, member: Member, call: Call) -> None:
     """A hire's end is left to the steward, which also sees the ends that fire no hook."""
-    spending.settle(org, member)
+    spending.count(org, member)
     files.remove(place.bell(org.common, call.session))
     if member.attended and call.reason != "clear":
-        signals.commit(org, event("exited", member.name))
+        from nest.actions import seating
+
+        seating.note_exited(org, member)
     elif call.reason != "clear":
         signals.ensure_steward(org)

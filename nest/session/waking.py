@@ -10,7 +10,9 @@ import os
 import time
 
 from nest.actions import signals
-from nest.harness import Call, claude_inbox
+from nest.harness import Call
+from nest.harness.claude import inbox as claude_inbox
+from nest.harness.claude import swallowing
 from nest.org import mail
 from nest.org.state import Member
 from nest.store import files, place, processes
@@ -22,7 +24,7 @@ LOOK = 2.0  # and at the log, in case a ring or the steward was lost
 
 def path(org: Org, member: Member, call: Call, waits: bool) -> str:
     """The path that should wake the session now, or "". Under -p a hook that waited would hold up the exit."""
-    if call.batch or member.session != call.session or member.phase == "retired":
+    if call.batch or member.session.id != call.session or member.phase == "retired":
         return ""
     if waits:
         return "waiter" if _wait(org, member, call) else ""
@@ -32,7 +34,7 @@ def path(org: Org, member: Member, call: Call, waits: bool) -> str:
 
 def _rung(org: Org, member: Member) -> int:
     try:
-        return os.stat(place.bell(org.common, member.session)).st_mtime_ns
+        return os.stat(place.bell(org.common, member.session.id)).st_mtime_ns
     except FileNotFoundError:
         return 0
 
@@ -51,11 +53,12 @@ def _wait(org: Org, member: Member, call: Call) -> bool:
     while True:
         rung = _rung(org, member)
         org.refresh()
-        ours = member.pid == call.pid or (not member.pid and member.session == call.session)
-        if member.phase == "retired" or not ours or not processes.exists(call.pid, born):
+        if not _fills_position(member, call) or not processes.exists(call.pid, born):
             return False
         due = mail.wake_due(org.state, org.charter, member, time.time())
-        if (due and member.chats < claude_inbox.WAKE_LIMIT) or _swallowed(org, member):
+        if (due and member.mailbox.wakes_without_tools < claude_inbox.WAKE_LIMIT) or swallowing.swallowed(
+            org, member, LOOK
+        ):
             return True
         due_since = (due_since or time.monotonic()) if due else 0.0
         if due and time.monotonic() - due_since >= LOOK and not claude_inbox.post():  # the bell has had its chance
@@ -64,16 +67,13 @@ def _wait(org: Org, member: Member, call: Call) -> bool:
         _await_ring(org, member, rung)
 
 
+def _fills_position(member: Member, call: Call) -> bool:
+    session = member.session
+    return member.phase != "retired" and (session.pid == call.pid or (not session.pid and session.id == call.session))
+
+
 def _await_ring(org: Org, member: Member, rung: int) -> None:
     for _ in range(int(LOOK / POLL)):
         time.sleep(POLL)
         if _rung(org, member) != rung:
             return
-
-
-def _swallowed(org: Org, member: Member) -> bool:
-    """True once for a turn that began just after a cancelled wake and shows no life: see `prompts._note_doubt`."""
-    began = org.read("members", member.name, "doubted.json")
-    if began is None or abs(time.time() - began) < LOOK:
-        return False
-    return files.remove(org.path("members", member.name, "doubted.json")) and member.seen == began

@@ -34,8 +34,12 @@ class Orphans:
                 kept.append((pid, born, parent, parent_born))
         running = dict.fromkeys(list(commands.groups.values()), os.getpid())
         for m in self.org.state.members.values():
-            if not m.attended and (m.phase == "busy" or m.waiting == "background") and processes.exists(m.pid, m.birth):
-                running.update(dict.fromkeys(_children(m.pid), m.pid))
+            if (
+                not m.attended
+                and (m.phase == "busy" or m.turn.waits_for == "background")
+                and processes.exists(m.session.pid, m.session.birth)
+            ):
+                running.update(dict.fromkeys(_children(m.session.pid), m.session.pid))
         for pid in running.keys() - {row[0] for row in kept}:
             kept.append((pid, processes.birth(pid), running[pid], processes.birth(running[pid])))
         if kept != self.noted:

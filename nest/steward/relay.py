@@ -10,7 +10,7 @@ import subprocess
 import threading
 from itertools import islice
 
-from nest.steward import orphans, sessions
+from nest.steward import orphans, plugin, sessions
 from nest.store import place, processes
 from nest.store.org import Org
 from nest.workspace import hands
@@ -63,7 +63,7 @@ def _answer(org: Org, name: str, fd: int) -> None:
     """A process of its own runs the call, so that nothing in it can block or end the steward."""
     commands = 1 + len(org.charter["gates.done"])
     limit = commands * 2 * (hands.PROVISION_SECONDS + org.charter.seconds("merge.timeout"))
-    command = [*place.nest_command(sessions.plugin(org), "-X", "utf8"), "relay", "--", org.folder, name]
+    command = [*place.nest_command(plugin.copy_for(org), "-X", "utf8"), "relay", "--", org.folder, name]
     pipe = subprocess.PIPE
     with open(fd, "r+b") as file:
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)

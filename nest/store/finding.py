@@ -40,6 +40,6 @@ def choose(orgs: list[Org], name: str) -> Org:
 def position_of(orgs: list[Org], session: str) -> tuple[Org, Member] | None:
     for org in orgs:
         member = org.state.members.get(org.state.sessions.get(session, ""))
-        if member and member.session == session:
+        if member and member.session.id == session:
             return org, member
     return None

@@ -6,13 +6,14 @@ import json
 import os
 
 from nest.errors import Refused
-from nest.org import replay
+from nest.org import events, replay
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
-    from nest.org.state import Event, State
+    from nest.org.events import Event
+    from nest.org.state import State
 
 STRIDE = 4096  # positions between the marks that let a reader start in the middle
 
@@ -24,12 +25,13 @@ def _no_constants(name: str) -> None:
 _decode = json.JSONDecoder(parse_constant=_no_constants).raw_decode
 
 
-def append(path: str, events: list[Event]) -> int:
+def append(path: str, batch: Sequence[Event], now: float) -> int:
     """Write the events in one call and return the first one's offset.
 
     A newline comes first, so that what a killed writer left half-done cannot spoil them.
     """
-    data = "".join(f"\n{json.dumps(event, separators=(',', ':'))}" for event in events).encode() + b"\n"
+    rows = ({"v": events.VERSION, "t": round(now, 3), **vars(event)} for event in batch)
+    data = "".join(f"\n{json.dumps(row, separators=(',', ':'))}" for row in rows).encode() + b"\n"
     fd = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
     try:
         if os.write(fd, data) != len(data):
@@ -41,16 +43,15 @@ def append(path: str, events: list[Event]) -> int:
 
 def parse(line: bytes) -> Event | None:
     try:
-        event: Event = _decode(line.decode())[0]
+        return events.from_json(_decode(line.decode())[0])
     except (ValueError, RecursionError):
         return None
-    return event if replay.is_event(event) else None
 
 
-def at(path: str, offset: int) -> Event:
+def at(path: str, offset: int) -> Event | None:
     with open(path, "rb") as file:
         file.seek(offset)
-        return parse(file.readline()) or {}
+        return parse(file.readline())
 
 
 def fold(path: str, state: State, until: int = -1) -> None:
@@ -85,7 +86,7 @@ def after(path: str, state: State, position: int) -> Iterator[tuple[int, int, Ev
             if count > state.position or line[-1] != 10:
                 return
             event = parse(line) if count > position and len(line) > 1 else None
-            if event:
+            if event is not None:
                 yield count, offset, event
             offset += len(line)
 

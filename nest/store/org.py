@@ -8,15 +8,17 @@ import sys
 import time
 
 from nest.errors import Refused
-from nest.org import replay
+from nest.org import events, stages
 from nest.org.charter import Charter
+from nest.org.replay import work
 from nest.store import files, log, place, snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
-    from nest.org.state import Event
+    from nest.org.events import Event
 
 SNAPSHOT_EVERY = 8192  # bytes of log
 FAR_BEHIND = 4_000_000
@@ -71,21 +73,30 @@ class Org:
                 break
         self.refresh()
 
-    def append(self, *events: Event) -> int:
+    def append(self, *batch: Event) -> int:
         """Record events, and return the position of the first."""
+        self._check(batch)
         if sys.platform == "win32" and not self._lock.depth:  # its append is a seek and then a write
             with self:
-                return self.append(*events)
-        now = round(time.time(), 3)
-        offset = log.append(self.log, [{"v": replay.VERSION, "t": now, **event} for event in events])
+                return self.append(*batch)
+        offset = log.append(self.log, batch, time.time())
         log.fold(self.log, self.state, until=offset)
         position = self.state.position
         log.fold(self.log, self.state)
         return position
 
+    def _check(self, batch: Sequence[Event]) -> None:
+        """A decision needs the lock, and a task makes only the moves that the table has."""
+        for event in batch:
+            if not self._lock.depth and event.type not in events.FACTS:
+                raise RuntimeError(f"`{event.type}` is a decision, and was made without the org's lock")
+            task = self.state.tasks.get(vars(event)["task"]) if event.type in work.MOVING else None
+            if task and not stages.allows(task.stage, move := work.move_of(self.state, task, event)):
+                raise Refused(f"task {task.id} is {task.state}, too late to {move}; see `nest task show {task.id}`")
+
     def text(self, offset: int) -> str:
         """The text of the event at an offset that the state holds."""
-        return str(log.at(self.log, offset).get("text", "")) if offset else ""
+        return getattr(log.at(self.log, offset), "text", "") if offset else ""
 
     def read(self, *parts: str) -> Any:
         """A JSON file of the org's, or None."""

@@ -85,7 +85,8 @@ def exists(pid: int, born: str) -> bool:
 
 def alive(member: Member) -> bool:
     """A session whose pid is not known, such as one just adopted, counts as alive."""
-    return not member.gone and (not member.pid or exists(member.pid, member.birth))
+    session = member.session
+    return not session.exited and (not session.pid or exists(session.pid, session.birth))
 
 
 def living(state: State) -> set[str]:

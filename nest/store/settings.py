@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from nest.org.charter import Key, Values
+
 PROJECT_FILE = os.path.join(".nest", "settings.json")
 LARGEST_FILE = 1_000_000
 EXPECTED = {
@@ -56,42 +58,49 @@ def read_json(data: bytes, source: str) -> dict[str, Any]:
     return value
 
 
-def read_file(path: str) -> dict[str, Any]:
+def read_file(path: str) -> Values:
     if not os.path.exists(path):
         return {}
     with open(path, "rb") as file:
         return _flatten(read_json(file.read(LARGEST_FILE + 1), path), "", path)
 
 
-def _flatten(values: dict[str, Any], prefix: str, source: str) -> dict[str, Any]:
+def _flatten(values: dict[str, Any], prefix: str, source: str) -> Values:
     """Keys may be nested or dotted."""
-    flat = {}
+    flat: Values = {}
     for name, value in values.items():
         if isinstance(value, dict) and any(key.startswith(f"{prefix}{name}.") for key in SETTINGS):
             flat.update(_flatten(value, f"{prefix}{name}.", source))
         else:
-            flat[prefix + name] = check(prefix + name, value, source)
+            key = known(prefix + name, source)
+            flat[key] = check(key, value, source)
     return flat
 
 
-def assignments(pairs: list[str]) -> dict[str, Any]:
+def assignments(pairs: list[str]) -> Values:
     values = {}
     for pair in pairs:
-        key, equals, value = pair.partition("=")
+        name, equals, value = pair.partition("=")
         if not equals:
             raise Refused(f"--set {pair} has no value; write it as KEY=VALUE")
-        values[key.strip()] = check(key.strip(), value, "--set")
+        key = known(name.strip(), "--set")
+        values[key] = check(key, value, "--set")
     return values
 
 
-def check(key: str, value: Any, source: str) -> Any:
-    """The value in its stored form. Text, as it comes from a flag or a variable, is converted."""
-    if key not in SETTINGS:
-        import difflib
+def known(name: str, source: str) -> Key:
+    for key in SETTINGS:
+        if key == name:
+            return key
+    import difflib
 
-        near = difflib.get_close_matches(key, SETTINGS, 1)
-        hint = f"did you mean {near[0]}?" if near else "`nest config` lists them"
-        raise Refused(f"{source}: there is no setting {key!r}; {hint}")
+    near = difflib.get_close_matches(name, list(map(str, SETTINGS)), 1)
+    hint = f"did you mean {near[0]}?" if near else "`nest config` lists them"
+    raise Refused(f"{source}: there is no setting {name!r}; {hint}")
+
+
+def check(key: Key, value: Any, source: str) -> Any:
+    """The value in its stored form. Text, as it comes from a flag or a variable, is converted."""
     kind = SETTINGS[key][0]
     try:
         return _convert(kind, value.strip() if isinstance(value, str) else value)
@@ -148,7 +157,7 @@ def _accepted_file(common: str) -> str:
     return os.path.join(common, "nest", "accepted.json")
 
 
-def unaccepted(top: str, common: str) -> dict[str, Any]:
+def unaccepted(top: str, common: str) -> Values:
     """What the project's file would grant or run that the human has not seen. Sealing takes no acceptance."""
     project, accepted = read_file(os.path.join(top, PROJECT_FILE)), read_file(_accepted_file(common))
     return {
@@ -158,11 +167,11 @@ def unaccepted(top: str, common: str) -> dict[str, Any]:
     }
 
 
-def accept(common: str, values: dict[str, Any]) -> None:
+def accept(common: str, values: Values) -> None:
     files.write_json(_accepted_file(common), {**read_file(_accepted_file(common)), **values})
 
 
-def resolve(top: str, common: str, chosen: dict[str, Any]) -> dict[str, tuple[Any, str]]:
+def resolve(top: str, common: str, chosen: Values) -> dict[Key, tuple[Any, str]]:
     """Each setting's value and where it came from."""
     user, project = os.path.join(user_folder(), "settings.json"), os.path.join(top, PROJECT_FILE)
     result = {key: (default, "default") for key, (_, default, _) in SETTINGS.items()}

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from nest import __version__
 from nest.errors import Refused
-from nest.harness import claude_install, claude_launch
-from nest.harness.claude_install import NEWEST, ask, numbers
+from nest.harness.claude import install as claude_install
+from nest.harness.claude import launch as claude_launch
+from nest.harness.claude.install import NEWEST, ask, numbers
 from nest.store import place, settings
 from nest.store.org import Org
 from nest.views import text
@@ -136,7 +137,7 @@ def worktrees(cwd: str) -> Iterator[Finding]:
     top, common = place.checkout(cwd)
     orgs = [Org(folder) for folder in place.orgs(common)]
     members = [member for org in orgs for member in (*org.state.members.values(), *org.state.retired.values())]
-    known = {member.cwd for member in members if not member.cleared}
+    known = {member.workspace.cwd for member in members if not member.cleared}
     strays = [path for root in {org.root for org in orgs} or {top} if root for path in trees.strays(root, known)]
     for path in strays:  # without --force, git refuses to remove one that holds changes
         yield Finding("note", f"no member has {path}", f"git worktree remove {shlex.quote(path)}")

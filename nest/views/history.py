@@ -16,7 +16,7 @@ Entry = tuple[int, str, str]  # position, who, text
 def entries(member: Member) -> Iterator[Entry]:
     """Every step, through the member's earlier sessions and on into its present one."""
     position = 0
-    for backend, path in [*member.predecessors, (member.backend, member.transcript)]:
+    for backend, path in [*member.session.predecessors, (member.backend, member.session.transcript)]:
         if os.path.isfile(path):
             read = harness.get(backend).history
             with open(path, "rb") as file:

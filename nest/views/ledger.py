@@ -19,18 +19,18 @@ def _row(org: Org, member: Member, depth: int) -> dict[str, Any]:
         "depth": depth,
         "retired": retired,
         "budget_usd": round(budget.budget(state, org.charter, member), 6),
-        "spent_usd": round(member.spent, 6),
-        "typed_usd": round(member.exempt, 6),
-        "subtree_usd": round(sum(each.spent + each.departed for each in (member, *below)), 6),
+        "spent_usd": round(member.meter.spent, 6),
+        "typed_usd": round(member.meter.spent_typing, 6),
+        "subtree_usd": round(sum(each.meter.spent + each.meter.spent_by_retired for each in (member, *below)), 6),
         "left_usd": 0.0 if retired else budget.left(state, org.charter, member),
-        "tokens": int(sum(tokens for _, tokens in member.models.values())),
+        "tokens": int(sum(tokens for _, tokens in member.meter.by_model.values())),
     }
 
 
 def _by_model(org: Org, members: list[Member]) -> list[dict[str, Any]]:
     rows: dict[str, dict[str, Any]] = {}
     for member in members:
-        for model, (dollars, tokens) in member.models.items():
+        for model, (dollars, tokens) in member.meter.by_model.items():
             known = bool(prices.listed(model, [*prices.PRICES, *org.charter["models.prices"]]))
             row = rows.setdefault(model, {"model": model, "spent_usd": 0.0, "tokens": 0, "known": known})
             row.update(spent_usd=round(row["spent_usd"] + dollars, 6), tokens=row["tokens"] + tokens)
@@ -42,7 +42,7 @@ def as_data(org: Org) -> dict[str, Any]:
     tree = [*chart.tree(state), *((member, 0) for member in state.retired.values())]
     members = [member for member, _ in tree]
     total, spent = org.charter["budget.total_usd"], state.spent
-    typed = sum(member.exempt for member in members)
+    typed = sum(member.meter.spent_typing for member in members)
     return {
         "budget_usd": total,
         "spent_usd": round(spent, 6),
@@ -54,7 +54,9 @@ def as_data(org: Org) -> dict[str, Any]:
         },
         "members": [_row(org, member, depth) for member, depth in tree],
         "models": _by_model(org, members),
-        "unlisted_usd": abs(round(spent - sum(dollars for m in members for dollars, _ in m.models.values()), 6)),
+        "unlisted_usd": abs(
+            round(spent - sum(dollars for m in members for dollars, _ in m.meter.by_model.values()), 6)
+        ),
     }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from nest.actions import mailing
+from nest.org import mail
 from nest.views import text
 
 TYPE_CHECKING = False
@@ -10,21 +11,22 @@ if TYPE_CHECKING:
     from typing import Any
 
     from nest.org.state import Mail
+    from nest.org.words import Topic
     from nest.store.org import Org
 
 SHORTEST = 600  # units of a piece of mail that are shown, however much else there is
-ANSWERS = {
+ANSWERS: dict[Topic, str] = {
     "permission": "`nest approve {id}` or `nest deny {id} --reason WHY`. If you do neither, it goes up.",
+    "approach": "`nest approve {id}`, or `nest deny {id} --reason FEEDBACK`.",
     "plan": "`nest approve {id}`, or `nest deny {id} --reason FEEDBACK`.",
-    "graph": "`nest approve {id}`, or `nest deny {id} --reason FEEDBACK`.",
-    "question": "Answer with `nest msg {member}`, or `nest escalate --request {id} --reason WHY`.",
+    "question": "Answer with `{answering}`, or `nest escalate --request {id} --reason WHY`.",
     "dispute": "Decide with `nest rule {id} --give NAME --decision WHY`.",
 }
 
 
 def how_to_answer(org: Org, letter: Mail) -> str:
     request = org.state.requests.get(letter.id)
-    return ANSWERS.get(request.topic, "").format(id=request.id, member=request.member) if request else ""
+    return ANSWERS[request.topic].format(id=request.id, answering=mail.answering(org.state, request)) if request else ""
 
 
 def as_row(org: Org, letter: Mail) -> dict[str, Any]:

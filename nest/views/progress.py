@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nest.org import chart, tasks
-from nest.org.state import HUMAN, REFINERY, Event, State
+from nest.org.state import HUMAN, REFINERY, State
 from nest.store.org import Org
 from nest.views import text
 
+if TYPE_CHECKING:
+    from nest.org.events import Event
+
 PLAN = {"checking": "the plan is approved", "red": "the base is red", "": "the plan has ended"}
+MAIL = {"alert": "{text}", "message": "{member} to {to}: {text}", "question": "{member} to {to}: {text}"}
 PHRASES = {
     "taken": "{member} starts task {task}: {title}",
     "clashed": "{member} {text}",
@@ -25,36 +29,47 @@ PHRASES = {
 
 def phrase(state: State, event: Event) -> str:
     """What happened, or "" if it is routine."""
-    kind, task = event["type"], state.tasks.get(event.get("task", 0))
-    fields = {"member": "", "task": 0, "text": "", **event, "title": task.title if task else ""}
-    form = PHRASES.get(kind, "")
-    if kind == "hired" and event.get("supervisor") not in (HUMAN, state.planner):
-        form = "{supervisor} hires {member}"
-    elif kind == "planned":
-        form = PLAN.get(event.get("state", "running"), "")
-    elif kind == "troubled" and event.get("member") != REFINERY:
-        form = "task {task} cannot land: {text}"
-    elif kind == "moved" and event.get("state") == "finalized":
-        form = "task {task} is finalized: {text}"
-    elif kind == "sent" and event.get("kind") == "alert":
-        form = "{text}"
-    elif kind == "sent" and event.get("kind") in ("message", "question") and "to" in event:
-        form = "{member} to {to}: {text}"
+    task = state.tasks.get(getattr(event, "task", 0))
+    fields = {"member": "", "task": 0, "text": "", **vars(event), "title": task.title if task else ""}
+    form = _form(state, event)
+    if task and task.is_objective:
+        form = "" if event.type == "taken" else form.replace("task {task}", "the objective")
     return form.format(**fields).partition("\n")[0].rstrip(": ")
+
+
+def _form(state: State, event: Event) -> str:
+    if event.type == "hired" and event.supervisor not in (HUMAN, state.planner):
+        return "{supervisor} hires {member}"
+    if event.type == "planned":
+        return PLAN.get(event.state, "")
+    if event.type == "troubled" and event.member != REFINERY:
+        return "task {task} cannot land: {text}"
+    if event.type == "moved" and event.state == "finalized":
+        return "task {task} is finalized: {text}"
+    if event.type == "sent":
+        return MAIL.get(event.kind, "")
+    return PHRASES.get(event.type, "")
 
 
 def gauge(org: Org) -> str:
     """Where the whole stands, in one line."""
     state = org.state
-    finished = sum(task.state in tasks.FINISHED for task in state.tasks.values())
+    counted = tasks.counted(state)
     money = f"{text.usd(state.spent)} of {text.usd(org.charter['budget.total_usd'])}"
-    return f"{finished} of {len(state.tasks)} tasks finished, {chart.mid_turn(state)} at work, {money}"
+    finished = sum(task.finished for task in counted)
+    return f"{finished} of {len(counted)} tasks finished, {chart.mid_turn(state)} at work, {money}"
 
 
 def ending(result: dict[str, Any]) -> str:
     """The text for what `nest run` ends with."""
     parts = ["\n".join(f"  {line}" for line in result["answer"].strip().splitlines())]
-    for heading, rows in ((f"Landed on {result['branch']}:", result["landed"]), ("Not landed:", result["not_landed"])):
+    headings = {
+        "landed": f"Landed on {result['branch']}:",
+        "unchanged": "Changed nothing:",
+        "not_landed": "Not landed:",
+    }
+    for key, heading in headings.items():
+        rows = result[key]
         lines = [f"{row['id']:>4}  {row['title']} ({text.line(row['result'], 200)})" for row in rows]
         parts.append("\n".join([heading, *lines]) if rows else "")
     parts.append("\n".join(f"{name}'s unmerged work is on {ref}." for name, ref in result["saved"].items()))

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from nest.org import health
+from nest.org import health, tasks
 from nest.store import log
 from nest.store.org import Org
 from nest.views import status, text
 
 if TYPE_CHECKING:
-    from nest.org.state import Event, State
+    from nest.org.events import Event
+    from nest.org.state import State
 
 Json = dict[str, Any]
 
@@ -23,19 +24,10 @@ MOST, LONGEST = 60, 240  # items in a section, and characters in an item
 def as_data(org: Org, since: int) -> Json:
     """`since` is a position. The `digested` event that names it says what had been spent by then."""
     state, now = org.state, status.as_data(org, retired=False)
-    start, before = state.founded, 0.0
-    events: defaultdict[str, list[Event]] = defaultdict(list)
-    reports: dict[str, str] = {}
-    for _, _, event in log.after(org.log, state, since):
-        kind = event["type"]
-        if kind == "digested" and since and event.get("id") == since:
-            start, before = event["t"], event.get("usd", 0.0)
-        elif kind == "sent" and event.get("kind") == "report":
-            reports[event.get("member", "")] = text.line(event.get("text", ""), LONGEST)
-        elif kind in ("moved", "rejected", "faulted", "halted", "noted", "hired", "retired"):
-            events[kind].append(event)
-    landed = _landed(org, events["moved"])
-    told = {(task["owner"], task["report"]) for task in landed}
+    news = [event for _, _, event in log.after(org.log, state, since) if _is_news(event)]
+    marks = [(event.t, event.usd) for event in news if event.type == "digested" and since and event.id == since]
+    start, before = marks[-1] if marks else (state.founded, 0.0)
+    landed = _landed(org, since)
     return {
         **{key: now[key] for key in ("org", "needs", "members", "budget_usd", "projected_usd", "api_equivalent")},
         "since": start,
@@ -43,36 +35,52 @@ def as_data(org: Org, since: int) -> Json:
         "spent_usd": now["spent_usd"],
         "spent_since_usd": round(max(now["spent_usd"] - before, 0), 6),
         "landed": landed,
-        "reports": [{"member": name, "text": said} for name, said in reports.items() if (name, said) not in told],
-        "setbacks": _setbacks(state, events),
-        "notes": [{"member": note.get("member", ""), "text": note.get("text", "")} for note in events["noted"]],
-        **{kind: [event.get("member", "") for event in events[kind]] for kind in ("hired", "retired")},
+        "reports": _other_reports(org, since, landed),
+        "setbacks": _setbacks(state, news),
+        "notes": [{"member": event.member, "text": event.text} for event in news if event.type == "noted"],
+        "hired": [event.member for event in news if event.type == "hired"],
+        "retired": [event.member for event in news if event.type == "retired"],
     }
 
 
-def _landed(org: Org, moves: list[Event]) -> list[Json]:
-    found = (org.state.tasks.get(move.get("task", 0)) for move in moves if move.get("state") == "finalized")
+def _is_news(event: Event) -> bool:
+    return event.type in ("digested", "moved", "rejected", "faulted", "halted", "noted", "hired", "retired")
+
+
+def _other_reports(org: Org, since: int, landed: list[Json]) -> list[Json]:
+    """Each member's latest, unless it stands with a task that landed."""
+    events = (event for _, _, event in log.after(org.log, org.state, since))
+    latest = {event.member: event.text for event in events if event.type == "sent" and event.kind == "report"}
+    told = {(task["owner"], task["report"]) for task in landed}
+    rows = [(name, text.line(said, LONGEST)) for name, said in latest.items()]
+    return [{"member": name, "text": said} for name, said in rows if (name, said) not in told]
+
+
+def _landed(org: Org, since: int) -> list[Json]:
+    found = [task for task in tasks.counted(org.state) if task.stage == "landed" and task.moved_at > since]
     return [
-        {"id": task.id, "title": task.title, "owner": task.owner, "report": text.line(org.text(task.report), LONGEST)}
-        for task in found
-        if task
+        {"id": t.id, "title": t.title, "owner": t.owner, "report": text.line(org.text(t.report_offset), LONGEST)}
+        for t in sorted(found, key=lambda task: task.moved_at)
     ]
 
 
-def _setbacks(state: State, events: dict[str, list[Event]]) -> list[str]:
-    def task(event: Event) -> str:
-        known = state.tasks.get(event.get("task", 0))
-        return f"Task {known.id} ({known.title})" if known else "A task"
-
-    ends = [move for move in events["moved"] if move.get("state") in ("escalated", "canceled")]
-    said = [
-        *(f"The org was halted: {halt.get('text')}" for halt in events["halted"]),
-        *(f"{task(move)} was {move['state']}: {move.get('text')}" for move in ends),
-        *(f"{task(event)} went back to {event.get('member')}" for event in events["rejected"]),
-        *(f"{fault.get('member')} stopped: {fault.get('text')}" for fault in events["faulted"]),
-    ]
-    counted = Counter(text.line(line, LONGEST - 20) for line in said)
+def _setbacks(state: State, news: list[Event]) -> list[str]:
+    counted = Counter(text.line(said, LONGEST - 20) for event in news if (said := _setback(state, event)))
     return [line + f" ({count} times)" * (count > 1) for line, count in counted.items()]
+
+
+def _setback(state: State, event: Event) -> str:
+    if event.type == "halted":
+        return f"The org was halted: {event.text}"
+    if event.type == "moved" and event.state in ("escalated", "canceled"):
+        return f"{_task(state, event.task)} was {event.state}: {event.text}"
+    if event.type == "rejected":
+        return f"{_task(state, event.task)} went back to {event.member}"
+    return f"{event.member} stopped: {event.text}" if event.type == "faulted" else ""
+
+
+def _task(state: State, key: int) -> str:
+    return f"Task {key} ({state.tasks[key].title})" if key in state.tasks else "A task"
 
 
 def _plain(said: str) -> str:

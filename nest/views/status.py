@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from nest.org.charter import Charter
     from nest.org.state import Member, State
     from nest.store.org import Org
     from nest.views.cells import Canvas
@@ -29,8 +30,8 @@ TONES = {
 }
 
 
-def needs_of(org: Org, state: State, alive: set[str], now: float) -> list[Json]:
-    found = needs.needs(state, org.charter, alive, now, f"nest/{org.name}/integration")
+def needs_of(org: Org, state: State, alive: set[str], now: float, charter: Charter | None = None) -> list[Json]:
+    found = needs.needs(state, charter or org.charter, alive, now, f"nest/{org.name}/integration")
     return [{"text": what, "command": _aimed(org, command)} for what, command in found]
 
 
@@ -47,20 +48,22 @@ def needs_lines(org: Org, width: int) -> list[str]:
 def as_data(org: Org, retired: bool = True) -> Json:
     state, now, alive = org.state, time.time(), processes.living(org.state)
     members = [*chart.tree(state), *((member, 0) for member in (state.retired.values() if retired else ()))]
-    landed = [task for task in state.tasks.values() if task.state == "finalized"]
-    latest = sorted(landed, key=lambda task: (task.ended, task.id))[: -LATEST - 1 : -1]
+    counted = tasks.counted(state)
+    landed = [task for task in counted if task.stage == "landed"]
+    latest = sorted(landed, key=lambda task: (task.ended_at, task.id))[: -LATEST - 1 : -1]
     spent = state.spent
     return {
         "org": org.name,
         "root": org.root,
-        "objective": org.text(state.objective),
+        "objective": org.text(state.objective_offset),
         "closed": state.closed,
         "needs": needs_of(org, state, alive, now),
         "unread": state.shelved + sum(letter.id not in state.requests for letter in mail.unread(state, HUMAN)),
         "inbox": _aimed(org, "nest inbox"),
-        "tasks": sum(task.state != "canceled" for task in state.tasks.values()),
+        "tasks": len(counted),
         "landed": len(landed),
-        "latest": [{"id": task.id, "title": task.title, "age": max(now - task.ended, 0)} for task in latest],
+        "unchanged": sum(task.stage == "accepted" for task in counted),
+        "latest": [{"id": task.id, "title": task.title, "age": max(now - task.ended_at, 0)} for task in latest],
         "spent_usd": round(spent, 6),
         "budget_usd": org.charter["budget.total_usd"],
         "projected_usd": round(tasks.projected_cost(state, spent), 6) or None,
@@ -72,24 +75,24 @@ def as_data(org: Org, retired: bool = True) -> Json:
 def _member(org: Org, member: Member, depth: int, alive: bool, now: float) -> Json:
     state, charter = org.state, org.charter
     word, evidence, step = health.health(state, charter, member, alive, now)
-    task, own = state.tasks.get(member.task), member.spent - member.exempt
+    task, own = state.tasks.get(member.task), member.meter.spent - member.meter.spent_typing
     left = 0.0 if word == "retired" else max(budget.left(state, charter, member), 0)
     return {
         "name": member.name,
         "supervisor": member.supervisor,
         "tier": chart.tier(state, member),
         "health": word,
-        "session": member.session or None,
-        "pid": member.pid if alive and member.pid else None,
-        "cwd": member.cwd,
-        "spent_usd": round(member.spent, 6),
+        "session": member.session.id or None,
+        "pid": member.session.pid if alive and member.session.pid else None,
+        "cwd": member.workspace.cwd,
+        "spent_usd": round(member.meter.spent, 6),
         "budget_usd": budget.budget(state, charter, member),
         "used": own / (own + left) if own > 0 else 0.0,
         "depth": depth,
         "model": member.model,
-        "task": task and task.id,
-        "title": task and task.title,
-        "age": max(now - member.seen, 0),
+        "task": task.id if task else None,
+        "title": task.title if task else None,
+        "age": max(now - member.turn.last_seen, 0),
         "evidence": evidence,
         "next": step,
     }
@@ -146,7 +149,9 @@ def _needs(data: Json, canvas: Canvas) -> list[str]:
 
 
 def _totals(data: Json, canvas: Canvas) -> list[str]:
-    lines = [f"Landed  {data['landed']:,} of {data['tasks']:,} task{'s' * (data['tasks'] != 1)}"] * bool(data["tasks"])
+    unchanged = f"; {data['unchanged']:,} changed nothing" if data["unchanged"] else ""
+    total = f"Landed  {data['landed']:,} of {data['tasks']:,} task{'s' * (data['tasks'] != 1)}{unchanged}"
+    lines = [total] if data["tasks"] else []
     for task in data["latest"]:
         age = f"  {health.span(task['age'])} ago"
         title = cells.fit(f"#{task['id']} {task['title']}", canvas.columns - 8 - len(age))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,8 +13,11 @@ import threading
 from collections.abc import Mapping
 from typing import IO, NamedTuple
 
-from nest.workspace.git import environment
-
+# Any other GIT_ variable may point at the repository of whoever started this process.
+_INHERITED = re.compile(
+    r"(?!GIT_)|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_)|(AUTHOR|COMMITTER)_(NAME|EMAIL)"
+    r"|EXEC_PATH|SSH|SSL_|LFS_)"
+)
 KEPT_BYTES = 64_000
 TIMED_OUT = 124
 NOT_STARTED = 127
@@ -29,6 +33,11 @@ class Interrupted(Exception):
 class Result(NamedTuple):
     code: int
     output: str
+
+
+def environment() -> dict[str, str]:
+    """This process's variables, without those that would send git to another repository."""
+    return {name: value for name, value in os.environ.items() if _INHERITED.match(name)}
 
 
 def run(

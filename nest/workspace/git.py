@@ -4,20 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import subprocess
 from collections.abc import Iterator
 
 from nest.errors import Refused
 from nest.store import files
+from nest.workspace import commands, seal
+from nest.workspace.layout import TREES
 
-TREES = os.path.join(".nest", "worktrees")
-
-# Any other GIT_ variable may point at the repository of whoever started this process.
-_INHERITED = re.compile(
-    r"(?!GIT_)|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_)|(AUTHOR|COMMITTER)_(NAME|EMAIL)"
-    r"|EXEC_PATH|SSH|SSL_|LFS_)"
-)
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": ":", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
@@ -38,14 +32,9 @@ _BYPRODUCTS = "nest-byproducts"
 SEQUENCES = ("rebase-merge", "rebase-apply", "sequencer")
 
 
-def environment() -> dict[str, str]:
-    """This process's variables, without those that would send git to another repository."""
-    return {name: value for name, value in os.environ.items() if _INHERITED.match(name)}
-
-
 def attempt(cwd: str, *args: str, stdin: str = "", index: str = "") -> tuple[int, str, str]:
     """Git's exit code, output and errors, for calls where failure is an answer."""
-    env = {**environment(), **_UNATTENDED}
+    env = {**commands.environment(), **_UNATTENDED}
     if index:
         env["GIT_INDEX_FILE"] = index
     root, inside, _ = os.path.abspath(cwd).rpartition(os.sep + TREES + os.sep)
@@ -53,8 +42,6 @@ def attempt(cwd: str, *args: str, stdin: str = "", index: str = "") -> tuple[int
         env["GIT_CEILING_DIRECTORIES"] = root + os.sep + TREES
     command = ["git", "-C", cwd, *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
     if inside:
-        from nest.workspace import seal
-
         command, env = seal.around_git(command, env, cwd)
     try:
         # In a session of its own, git has no terminal to prompt on and outlives a kill of nest's group.

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from nest.workspace import saving, trees
+from nest.workspace import layout, saving, trees
 from nest.workspace.git import (
     attempt,
     commit_tree,
@@ -114,12 +115,15 @@ def _record(tree: str, ground: str, commit: str, fork: str) -> str:
     return commit_tree(tree, files, [ground] if fork else [ground, commit], message)
 
 
-def stage(tree: str, target: str, commit: str, base: str = "") -> list[str]:
-    """Reset a member's tree to `target` and merge the work in, leaving conflicts for it to resolve."""
-    own = trees.branch_for(tree)
+def stage(tree: str, target: str, commit: str, base: str = "", kept: Sequence[str] = ()) -> list[str]:
+    """Reset a member's tree to `target` and merge the work in, leaving conflicts for it to resolve.
+
+    What the tree held goes to its leftovers ref, unless one of the commits in `kept` has it.
+    """
+    own = layout.branch_for(tree)
     onto, commit, base = require(tree, target), require(tree, commit), base and require(tree, base)
     tips = [*saving.snapshot(tree), resolve(tree, "refs/heads/" + own)]
-    saving.save(tree, trees.ref_for("leftovers", tree), tips, [onto])
+    saving.save(tree, layout.ref_for("leftovers", tree), tips, [onto, *kept])
     trees.reset(tree, onto)
     git(tree, "update-ref", "refs/heads/" + own, onto)
     git(tree, "symbolic-ref", "HEAD", "refs/heads/" + own)
@@ -170,10 +174,9 @@ def _written(tree: str, old: str, new: str) -> list[str]:
     return names(git(tree, "diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", old, new))
 
 
-def pin(root: str, name: str, commit: str) -> None:
-    """Keep a commit reachable from refs/nest/NAME."""
-    git(root, "update-ref", "refs/nest/" + name, require(root, commit))
+def pin(root: str, ref: str, commit: str) -> None:
+    git(root, "update-ref", ref, require(root, commit))
 
 
-def unpin(root: str, name: str) -> None:
-    git(root, "update-ref", "-d", "refs/nest/" + name)
+def unpin(root: str, ref: str) -> None:
+    git(root, "update-ref", "-d", ref)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from nest.errors import Refused
 from nest.store import place
-from nest.workspace import commands, git, trees
+from nest.workspace import commands, layout
 
 # Relative to the home folder.
 SECRET_FILES = (
@@ -101,12 +101,12 @@ def run(command: str | list[str], cwd: str, timeout: float, stdin: str = "", net
     """`commands.run`, able to write only the checkout at `cwd` and a /tmp of its own, and blind to the secrets."""
     if reason := unavailable():
         raise Refused(reason)
-    tree, common = Path(cwd).resolve(), Path(git.common_dir(cwd)).resolve()
+    tree, common = Path(cwd).resolve(), Path(place.checkout(cwd)[1])
     resolver = Path("/etc/resolv.conf").resolve()  # often a link into /run
     options = [*_mount("--bind", tree), *_mount("--ro-bind", common, tree / ".git", tree / ".nest", resolver)]
     options += ["--die-with-parent", "--chdir", str(tree), *(["--share-net"] if network else [])]
     argv = ["sh", "-c", command] if isinstance(command, str) else command
-    wrapped, env = _wrap(argv, git.environment(), options, common)
+    wrapped, env = _wrap(argv, commands.environment(), options, common)
     return commands.run(wrapped, cwd, timeout, stdin, env)
 
 
@@ -129,14 +129,14 @@ def around_git(argv: list[str], env: dict[str, str], cwd: str) -> tuple[list[str
     options = [
         *_mount("--bind", common),
         *_mount("--ro-bind", common / "refs", common / "logs", common / "worktrees"),
-        *_mount("--bind", tree, own, leftovers, *index, *branch_folders(common, trees.branch_for(str(tree)))),
+        *_mount("--bind", tree, own, leftovers, *index, *branch_folders(common, layout.branch_for(str(tree)))),
         *_mount("--ro-bind", *protected(tree, common, own)),
     ]
     return _wrap(argv, env, options, common)
 
 
 def _is_sealed(folder: Path) -> bool:
-    if folder.parts[-5:-3] != Path(git.TREES).parts:
+    if folder.parts[-5:-3] != Path(layout.TREES).parts:
         return False
     charter = Path(place.checkout(str(folder.parents[4]))[1], "nest", folder.parts[-3], "charter.json")
     return charter.is_file() and bool(json.loads(charter.read_bytes()).get("sandbox"))

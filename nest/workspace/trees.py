@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +11,8 @@ from pathlib import Path
 from nest.errors import Refused
 from nest.store import files
 from nest.workspace import saving
-from nest.workspace.git import SEQUENCES, TREES, attempt, common_dir, git, git_dir, names, require, resolve
+from nest.workspace.git import SEQUENCES, attempt, common_dir, git, git_dir, names, require, resolve
+from nest.workspace.layout import TREES, branch_for, ref_for, tree_path
 
 # Lines for the files in .git/info. Members add to the context file side by side, which is no conflict.
 _INFO = {"exclude": (b"/.nest/worktrees/", b"/.nest/post/"), "attributes": (b"/.nest/context.md merge=union",)}
@@ -20,29 +20,9 @@ _PATIENCE = 300  # seconds
 _READY = "nest-ready"
 
 
-def integration(org: str) -> str:
-    return f"nest/{org}/integration"
-
-
-def branch_for(path: str) -> str:
-    """The branch that goes with a tree. Any tree that is not nest's is refused, so none is ever reset.
-
-    Each has a folder to itself, since a sealed member can only be allowed to write a whole folder of refs.
-    """
-    parts = Path(path).parts
-    if parts[-5:-3] != Path(TREES).parts or ".." in parts[-3:] or os.path.islink(path):
-        raise Refused(f"{path} is not one of nest's worktrees; name one under {TREES}")
-    return "/".join(("nest", *parts[-3:], "work"))
-
-
-def ref_for(kind: str, path: str) -> str:
-    """Where a tree's work is kept once the tree is reset or removed."""
-    return "/".join(("refs", "nest", kind, *Path(path).parts[-3:]))
-
-
 def create(root: str, org: str, name: str, start: str) -> tuple[str, str]:
     """A new tree and branch. The random suffix keeps them apart from any that the name had before."""
-    path = f"{_place(root, org, 'members', name)}-{os.urandom(3).hex()}"
+    path = f"{tree_path(root, org, 'members', name)}-{os.urandom(3).hex()}"
     branch, commit = branch_for(path), require(root, start)
     if os.path.lexists(path):
         return create(root, org, name, start)
@@ -56,7 +36,7 @@ def create(root: str, org: str, name: str, start: str) -> tuple[str, str]:
 
 def scratch(root: str, org: str, name: str, start: str) -> tuple[str, bool]:
     """A clean detached tree at `start`, and whether it is new. Only one process may use it at a time."""
-    path, commit = _place(root, org, "scratch", name), require(root, start)
+    path, commit = tree_path(root, org, "scratch", name), require(root, start)
     with contextlib.suppress(Refused):  # It never holds work, so one that is past repair is made again.
         if Path(git_dir(path), _READY).exists():
             reset(path, commit)
@@ -69,7 +49,7 @@ def scratch(root: str, org: str, name: str, start: str) -> tuple[str, bool]:
 
 
 def drop_scratch(root: str, org: str, name: str) -> None:
-    _discard(root, _place(root, org, "scratch", name))
+    _discard(root, tree_path(root, org, "scratch", name))
 
 
 def reset(tree: str, commit: str) -> None:
@@ -115,13 +95,6 @@ def listing(root: str) -> dict[str, dict[str, str]]:
         blocks = git(root, "worktree", "list", "--porcelain").split("\n\n")
     trees = (dict(line.partition(" ")[::2] for line in block.split("\n")) for block in blocks)
     return {os.path.realpath(facts["worktree"]): facts for facts in trees if "worktree" in facts}
-
-
-def _place(root: str, org: str, kind: str, name: str) -> str:
-    for word in (org, name):
-        if not re.fullmatch(r"\w[\w.-]*", word):
-            raise Refused(f"{word!r} cannot name a worktree; use letters, digits, dots and dashes")
-    return os.path.join(os.path.abspath(root), TREES, org, kind, name)
 
 
 @contextlib.contextmanager

@@ -146,7 +146,7 @@ RACER = """
 import sys
 from nest.actions import callers, hiring, signals, spending
 from nest.errors import Refused
-from nest.harness import claude
+from nest.harness.claude import adapter as claude
 from nest.store.org import Org
 
 signals.ensure_steward = claude.refuses = lambda _: ""

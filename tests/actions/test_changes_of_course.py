@@ -163,4 +163,4 @@ def test_the_amount_that_a_refusal_offers_can_be_handed_out(office):
     offered = re.search(r"\$([\d.]+)", office.hire("bob", "--budget", "10", code=1))[1]
 
     office.hire("bob", "--budget", offered)
-    assert office.member("bob").budget == 9.49
+    assert office.member("bob").meter.budget == 9.49

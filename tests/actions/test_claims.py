@@ -57,10 +57,10 @@ def test_an_explicit_claim_denies_with_the_holders_name(pair, tool):
 @pytest.mark.parametrize("spelled", ["./src/a.py", "src//a.py", "lib/../src/a.py", "{cwd}/src/a.py", "link/a.py"])
 def test_a_path_is_the_same_however_it_is_spelled(pair, spelled):
     for name in ("ann", "bob"):
-        Path(pair.member(name).cwd, "link").symlink_to("src")
-    pair.nest("claim", spelled.format(cwd=pair.member("ann").cwd), by="ann")
+        Path(pair.member(name).workspace.cwd, "link").symlink_to("src")
+    pair.nest("claim", spelled.format(cwd=pair.member("ann").workspace.cwd), by="ann")
 
-    assert edit(pair, "bob", spelled.format(cwd=pair.member("bob").cwd)).decision == "deny"
+    assert edit(pair, "bob", spelled.format(cwd=pair.member("bob").workspace.cwd)).decision == "deny"
     assert edit(pair, "bob", "src/a.py").decision == "deny"
     assert edit(pair, "bob", "src/b.py").decision == ""
 
@@ -115,14 +115,14 @@ def test_an_attended_sessions_claim_ends_when_it_commits(terminals):
 def test_a_change_through_the_shell_is_reported_to_both(pair, pattern, change):
     pair.nest("claim", pattern, by="ann")
 
-    told = shell(pair, "bob", lambda: change(Path(pair.member("bob").cwd, "README.md")))
+    told = shell(pair, "bob", lambda: change(Path(pair.member("bob").workspace.cwd, "README.md")))
 
     assert "bob's changed README.md, which ann has claimed" in told
     assert "bob's changed README.md" in pair.tool("ann", command="ls")[1].context
 
 
 def test_a_shell_command_that_leaves_claimed_files_alone_costs_no_call_to_git(pair, monkeypatch):
-    Path(pair.member("bob").cwd, "src").mkdir()
+    Path(pair.member("bob").workspace.cwd, "src").mkdir()
     pair.nest("claim", "README.md", "src/*.py", by="ann")
     time.sleep(0.05)  # file times are coarse
     monkeypatch.setattr(git, "attempt", None)
@@ -159,7 +159,7 @@ def test_whoever_waits_for_a_claim_is_woken_however_it_ends(pair, ending):
 
     assert "ann has released a.txt" in pair.prompt("bob").context
     assert edit(pair, "bob", "a.txt").decision == ""
-    assert Path(pair.member("bob").cwd, "a.txt").exists() == (pair.repo / "a.txt").exists()
+    assert Path(pair.member("bob").workspace.cwd, "a.txt").exists() == (pair.repo / "a.txt").exists()
 
 
 def test_a_dispute_ends_with_the_task_of_the_member_that_wanted_the_path(pair):

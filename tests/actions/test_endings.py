@@ -95,7 +95,7 @@ def test_close_force_works_when_a_worktree_has_been_removed(office):
     office.init()
     office.hire("ann")
     office.stop("ann", "Here is what I found")
-    office.git("worktree", "remove", office.member("ann").cwd)
+    office.git("worktree", "remove", office.member("ann").workspace.cwd)
     office.nest("close", "--force")
     assert office.org.state.closed
 
@@ -108,7 +108,7 @@ def test_a_run_lists_as_landed_only_what_is_on_the_branch(office):
     finish(office, "ann", a="a")
     office.nest("retire", "boss", "--force")
     result = run._conclude(office.org)
-    assert not result["landed"] and result["not_landed"][1]["result"] == "merged only into the work of task 1"
+    assert not result["landed"] and result["not_landed"][1]["result"] == "canceled: merged only into the work of task 1"
 
 
 def test_queued_work_can_be_canceled_during_a_halt(office):

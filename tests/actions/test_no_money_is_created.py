@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from nest.actions import founding, hiring, spending
+from nest.actions import amending, hiring, retiring, spending
 from nest.actions.callers import Caller
 from nest.errors import Refused
-from nest.org import budget, chart
-from nest.org.state import EXECUTIVE, HUMAN, State, event
+from nest.org import budget, chart, events
+from nest.org.state import EXECUTIVE, HUMAN, State
 from nest.store import log
 from nest.workspace import git
 from tests.costs import reply
@@ -44,7 +44,7 @@ class World:
     def bind(self, member):
         session = f"session-{self.org.state.position}"
         where = {"transcript": str(self.office.transcript(session)), "pid": 0, "birth": "", "job": ""}
-        self.org.append(event("bound", member.name, session=session, **where))
+        self.org.append(events.Bound(member=member.name, session=session, **where))
 
     def grant(self):
         giver, name, usd = self.anyone(), self.anyone(), self.amount()
@@ -56,13 +56,16 @@ class World:
     def check_reserve(self, name):
         state, charter = self.org.state, self.org.charter
         if name != HUMAN:
-            given = sum(member.budget for member in chart.team(state, name)) + state.members[name].departed
+            given = (
+                sum(member.meter.budget for member in chart.team(state, name))
+                + state.members[name].meter.spent_by_retired
+            )
             share = 1 - charter["budget.reserve_pct"] / 100
             assert given <= budget.budget(state, charter, state.members[name]) * share + NOISE
 
     def change_total(self):
         usd, caller = self.amount() * 3, self.anyone()
-        founding.amend(self.org, Caller(caller), {"budget.total_usd": usd})
+        amending.amend(self.org, Caller(caller), {"budget.total_usd": usd})
         assert caller == HUMAN or usd <= self.total + NOISE
         self.total = usd
 
@@ -72,7 +75,7 @@ class World:
         if not member or (left := self.left(member)) < 0.001:
             raise Refused("no money")
         usd = round(self.amount() if self.overruns else min(self.amount(), left - NOISE), 5)
-        with open(member.transcript, "a") as transcript:
+        with open(member.session.transcript, "a") as transcript:
             transcript.write(reply(usd))
         self.spent, self.overrun = self.spent + usd, self.overrun + max(usd - left, 0)
         return member
@@ -90,14 +93,14 @@ class World:
 
     def dismiss(self, member):
         if member:
-            hiring.dismiss(self.org, member, HUMAN)
-            spending.settle(self.org, member)
-            self.org.append(event("cleared", member.name, ref=""))
+            retiring.dismiss(self.org, member, HUMAN)
+            spending.count(self.org, member)
+            self.org.append(events.Cleared(member=member.name, ref=""))
 
     def reassign_mid_request(self):
         member = self.spend()
         hiring.reassign(self.org, Caller(HUMAN), member.name, "", "", "a fresh start")
-        spending.settle(self.org, member)
+        spending.count(self.org, member)
         self.bind(member)
 
     def check(self):

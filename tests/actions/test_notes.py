@@ -11,8 +11,8 @@ def test_notes_reach_related_tasks_only(office):
     start_plan(office, "One", "Two", *later)
     office.nest("note", "db/pool.py needs TZ=UTC", by="task-1")
     office.nest("note", "Everyone: no new dependencies")
-    finish(office, "task-1")
-    finish(office, "task-2")
+    finish(office, "task-1", a="a")
+    finish(office, "task-2", b="b")
 
     briefs = [launch.brief for launch in office.launches[2:]]
 

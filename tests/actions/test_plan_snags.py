@@ -32,6 +32,7 @@ def test_what_set_up_leaves_is_no_work_unless_the_member_changes_it(office):
     office.init("merge.setup=echo $PWD > lock.txt; echo $PWD >> README.md")
     start_plan(office, "Research", "Build", "Lock")
     finish(office, "task-1")
+    office.nest("task", "done", 1)
     finish(office, "task-2", a="a")
     assert on_main(office) == ["a.txt"] and not office.git("for-each-ref", "refs/nest")
     finish(office, "task-3", lock="on purpose")
@@ -61,5 +62,5 @@ def test_a_humans_plan_that_waits_on_a_silent_hire_needs_the_human(office):
 def test_equal_tasks_get_equal_money(office):
     office.init("budget.total_usd=10")
     start_plan(office, *[f"Part {n}" for n in range(10)])
-    shares = [member.budget for member in office.org.state.members.values()]
+    shares = [member.meter.budget for member in office.org.state.members.values()]
     assert max(shares) < 1.2 * min(shares), shares

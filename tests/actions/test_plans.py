@@ -5,8 +5,7 @@ import pytest
 
 from nest.actions import plans
 from nest.errors import Refused
-from nest.org import mail
-from nest.org.state import event
+from nest.org import events, mail
 from tests.working import GREEN, finish, inbox, needs, on_main, propose, start_plan, states, user_commits
 
 
@@ -30,7 +29,7 @@ def test_one_approval_covers_the_graph_the_commands_and_the_rules(office):
     start_plan(office, "One", setup="touch ready", test="test -e ready", allow=["Bash(make *)"])
 
     assert "Bash(make *)" in office.launches[0].allow
-    assert Path(office.member("task-1").cwd, "ready").exists()
+    assert Path(office.member("task-1").workspace.cwd, "ready").exists()
 
 
 def test_members_are_hired_as_places_come_free_and_start_with_their_blockers_work(office):
@@ -42,7 +41,7 @@ def test_members_are_hired_as_places_come_free_and_start_with_their_blockers_wor
 
     assert started(office) == ["task-1", "task-2", "task-4"]
     assert "task-1 did it" in office.launches[-1].prompt
-    assert Path(office.member("task-4").cwd, "a.txt").exists()
+    assert Path(office.member("task-4").workspace.cwd, "a.txt").exists()
     assert office.member("task-1").cleared
 
 
@@ -53,7 +52,7 @@ def test_a_read_only_task_sees_its_blockers_code(office):
 
     finish(office, "task-1", a="one")
 
-    assert Path(office.member("task-2").cwd, "a.txt").read_text() == "one\n"
+    assert Path(office.member("task-2").workspace.cwd, "a.txt").read_text() == "one\n"
 
 
 def test_clean_completions_wake_nobody_until_the_plan_ends(office):
@@ -66,8 +65,8 @@ def test_clean_completions_wake_nobody_until_the_plan_ends(office):
     assert mail.waking(office.org.state, "executive") == []
     finish(office, "task-3", b="two")
 
-    assert "2 of 2 tasks are finalized (untested)" in office.prompt("executive").context
-    assert Path(office.member("executive").cwd, "b.txt").exists()
+    assert "2 of 2 tasks have landed (untested)" in office.prompt("executive").context
+    assert Path(office.member("executive").workspace.cwd, "b.txt").exists()
 
 
 def test_a_red_base_stops_the_plan_until_it_is_mended(office):
@@ -157,10 +156,12 @@ def test_the_final_cost_is_projected_from_the_finished_tasks(office):
     office.init()
     start_plan(office, "One", "Two", "Three")
     for name, usd in (("task-1", 2.0), ("task-2", 0.5)):
-        office.org.append(event("measured", name, session=office.member(name).session, official=usd, windows={}))
+        office.org.append(
+            events.Measured(member=name, session=office.member(name).session.id, official=usd, windows={})
+        )
     assert "6.00" not in office.nest("status")
 
-    finish(office, "task-1")
+    finish(office, "task-1", a="a")
 
     assert "$6.00" in office.nest("status")
 

@@ -34,7 +34,7 @@ def start(office, places):
     def start(*settings):
         office.init(f"hands={json.dumps({name: recipe(name) for name in ('big', 'gpu')})}", *settings)
         office.hire("ann")
-        Path(office.member("ann").cwd, "new.txt").write_text("uncommitted\n")
+        Path(office.member("ann").workspace.cwd, "new.txt").write_text("uncommitted\n")
 
     return start
 
@@ -140,8 +140,8 @@ def test_the_human_hears_of_hands_when_exec_is_ended_while_they_are_provisioned(
     office.init(one_place(places, f"touch {tmp_path}/asked; while test -e {tmp_path}/asked; do sleep 0.05; done;"))
     office.hire("ann")
     ann = office.member("ann")
-    env = {**os.environ, "CLAUDE_CODE_SESSION_ID": ann.session, "PYTHONPATH": str(Path(__file__).parents[2])}
-    call = subprocess.Popen([sys.executable, "-m", "nest", "exec", "big", "--", "true"], cwd=ann.cwd, env=env)
+    env = {**os.environ, "CLAUDE_CODE_SESSION_ID": ann.session.id, "PYTHONPATH": str(Path(__file__).parents[2])}
+    call = subprocess.Popen([sys.executable, "-m", "nest", "exec", "big", "--", "true"], cwd=ann.workspace.cwd, env=env)
     while not (tmp_path / "asked").exists() and call.poll() is None:
         time.sleep(0.02)
     call.terminate()
@@ -166,7 +166,7 @@ def test_hands_are_released_by_the_recipe_that_made_them(office, places, tmp_pat
 def test_hands_survive_a_file_that_becomes_a_folder(office, places):
     office.init(one_place(places))
     office.hire("ann")
-    config = Path(office.member("ann").cwd, "config")
+    config = Path(office.member("ann").workspace.cwd, "config")
     config.write_text("one\n")
     office.nest("exec", "big", "--", "touch", "built", by="ann")
     config.unlink()

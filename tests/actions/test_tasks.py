@@ -42,7 +42,7 @@ def test_a_task_starts_with_its_blockers_code_and_report(office):
     office.steward()
 
     assert "ann did it" in office.nest("task", "take", later, by="bob")
-    assert Path(office.member("bob").cwd, "a.txt").exists()
+    assert Path(office.member("bob").workspace.cwd, "a.txt").exists()
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_twenty_processes_take_one_task(office):
         office.join(name)
     add(office, "The only one")
     command = ["python3", "-I", "-S", f"{place.PACKAGE}/__main__.py", "task", "take", "1", "--json"]
-    sessions = [{"CLAUDE_CODE_SESSION_ID": office.member(name).session, "PATH": "/usr/bin:/bin"} for name in names]
+    sessions = [{"CLAUDE_CODE_SESSION_ID": office.member(name).session.id, "PATH": "/usr/bin:/bin"} for name in names]
     runs = [subprocess.Popen(command, env=env, stdout=-1, stderr=-2, text=True) for env in sessions]
 
     said = {run: run.communicate()[0] for run in runs}

@@ -61,9 +61,9 @@ class Run:
     def victims(self):
         org, found = self.org.org, []
         for m in org.state.members.values():
-            if processes.exists(m.pid, m.birth) and (m.phase != "idle" or m.mode == "bg"):
+            if processes.exists(m.session.pid, m.session.birth) and (m.phase != "idle" or m.mode == "bg"):
                 doing = {"busy": "mid-turn", "idle": "idle"}.get(m.phase, "starting")
-                found.append((f"{m.mode} session, {doing}", m.name, m.pid))
+                found.append((f"{m.mode} session, {doing}", m.name, m.session.pid))
         steward = org.read("steward.pid")
         return found + [("steward", "", steward)] * (steward in self.home.processes())
 
@@ -106,7 +106,7 @@ class Run:
 
         home.until(at_rest, "the org to rest", 300)
         org, turns = self.org.org, [request for request in home.api.requests if request.kind == "turn"]
-        reports = {at: e for at, _, e in log.after(org.log, org.state, 0) if e.get("kind") == "report"}
+        reports = {at: vars(e) for at, _, e in log.after(org.log, org.state, 0) if vars(e).get("kind") == "report"}
         shown = [Counter(re.findall(r'<mail id="(\d+)"', request.text)) for request in turns]
         kept = {*org.state.mail, *org.state.older, *(int(key) for counts in shown for key in counts)}
         filed = Counter(serial for e in reports.values() for serial in re.findall(r"#\d+\.", e["text"]))

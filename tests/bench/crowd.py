@@ -11,12 +11,12 @@ import time
 import traceback
 from pathlib import Path
 
-from nest.actions import claims, founding, hiring, mailing, signals, tasking
+from nest.actions import claims, founding, hiring, mailing, retiring, signals, tasking
 from nest.actions.callers import Caller
 from nest.errors import Refused
-from nest.harness import claude
-from nest.org import budget, globs, replay
-from nest.org.state import HUMAN, State, event
+from nest.harness.claude import adapter as claude
+from nest.org import budget, events, globs, replay
+from nest.org.state import HUMAN, Mail, State
 from nest.store import log
 from nest.store.org import Org
 from tests.bench.measure import Figure
@@ -80,8 +80,8 @@ def _act(org, chance, mark):
     caller = Caller(chance.choice([HUMAN, *org.state.members]))
     action = chance.choices(["send", "hire", "retire", "claim", "add", "take"], [30, 2, 1, 4, 1, 2])[0]
     if action == "send":
-        [key] = mailing.send(org, caller, [HUMAN], f"{mark} " + "é" * chance.choice(SIZES))
-        org.append(event("read", HUMAN, ids=[key], offset=org.state.offset))
+        key = mailing.send(org, caller, HUMAN, f"{mark} " + "é" * chance.choice(SIZES))
+        mailing.mark_read(org, HUMAN, [Mail(id=key)])
         return f"sent {mark}"
     if action == "hire":
         hiring.hire(org, caller, hiring.Terms(name=mark, usd=chance.choice([0, 0.5, 3]), cwd=org.root))
@@ -90,12 +90,12 @@ def _act(org, chance, mark):
         tasking.add(org, caller, mark, [], 0, 2, False)
         return f"added {mark}"
     if action == "take":
-        return f"taken {caller.name} {tasking.take(org, caller, 0).id}"
+        return f"taken {caller.name} {tasking.take(org, caller, 0)[0].id}"
     if action == "claim":
         [pattern] = claims.claim(org, caller, org.root, [chance.choice(["a/*", "a/x", "b/**", "b/y", "c"])])
         return f"claimed {caller.name} {pattern}"
-    hiring.retire(org, Caller(HUMAN), caller.name, force=True)
-    org.append(event("cleared", caller.name, ref=""))
+    retiring.retire(org, Caller(HUMAN), caller.name, force=True)
+    org.append(events.Cleared(member=caller.name, ref=""))
     return f"retired {caller.name}"
 
 
@@ -107,9 +107,10 @@ def _audit(org, acks):
     for state.position, (_, each) in enumerate(lines, 1):
         if each is None:
             continue
+        event, each = each, vars(each)
         kind, name = each["type"], each["member"]
         exceeded += kind == "taken" and state.tasks[each["task"]].state != "open"
-        replay.apply(state, each)
+        replay.apply(state, event)
         subject = {"taken": each.get("task"), "claimed": "".join(each.get("patterns", ()))}.get(kind)
         held |= {f"{kind} {name}", f"{kind} {name} {subject}", f"{kind} {each.get('text', '').partition(' ')[0]}"}
         if kind in ("hired", "claimed"):

@@ -7,7 +7,7 @@ import time
 from itertools import count, islice
 
 from nest.actions import founding
-from nest.org.state import event
+from nest.org import events
 from nest.store import processes
 from nest.store.org import Org
 
@@ -18,7 +18,7 @@ def session(name):
     return f"{name:0>8.8}-0000-4000-8000-{name:0>12}"
 
 
-def make(folder, events, members=50, departed=0):
+def make(folder, length, members=50, departed=0):
     """Returns the org. Its members' process is this one, and nobody reads the human's mail."""
     subprocess.run(["git", "init", "--quiet", str(folder)], check=True)
     os.environ["XDG_CONFIG_HOME"] = str(folder / "config")
@@ -27,24 +27,28 @@ def make(folder, events, members=50, departed=0):
     with open(org.log, "a") as log:
         position, start = 1, time.time() - 60
         for turn in story:
-            if position >= events and turn[0]["type"] == "prompted":
+            if position >= length and turn[0].type == "prompted":
                 break
             for each in turn:
                 position += 1
-                if each["type"] == "read":  # of the report three lines up
-                    each["ids"], each["offset"] = [position - 3], 1 << 50
-                log.write("\n" + json.dumps({"v": 1, "t": round(start, 3), **each}, separators=(",", ":")) + "\n")
+                if each.type == "read":  # of the report three lines up
+                    each.ids, each.offset = [position - 3], 1 << 50
+                log.write(
+                    "\n"
+                    + json.dumps({"v": events.VERSION, "t": round(start, 3), **vars(each)}, separators=(",", ":"))
+                    + "\n"
+                )
     return Org(org.folder)
 
 
 def _hire(folder, name, supervisor, task, usd):
     process = {"pid": os.getpid(), "birth": processes.birth(os.getpid()), "job": name}
     return [
-        event("hired", name, supervisor=supervisor, usd=usd, model="sonnet", cwd=str(folder), backend="claude"),
-        event("added", supervisor, task=task, title=f"The task of {name}", text=REPORT),
-        event("taken", name, task=task),
-        event("bound", name, session=session(name), transcript=str(folder / f"{name}.jsonl"), **process),
-        event("stopped", name, waiting="", call=0),
+        events.Hired(member=name, supervisor=supervisor, usd=usd, model="sonnet", cwd=str(folder), backend="claude"),
+        events.Added(member=supervisor, task=task, title=f"The task of {name}", text=REPORT),
+        events.Taken(member=name, task=task),
+        events.Bound(member=name, session=session(name), transcript=str(folder / f"{name}.jsonl"), **process),
+        events.Stopped(member=name, waiting="", call=0),
     ]
 
 
@@ -54,8 +58,13 @@ def _story(folder, members, departed):
     for name, boss in bosses.items():
         yield _hire(folder, name, boss, next(tasks), 1e7 if boss == "human" else 1e5)
     for name, task in zip((f"gone{n}" for n in range(departed)), tasks):
-        leaving = [event("moved", task=task, state="finalized", text="merged"), event("retired", name)]
-        yield [*_hire(folder, name, "m0", task, 1), *_turn(name, "m0", 0), *leaving, event("cleared", name, ref="")]
+        leaving = [events.Moved(task=task, state="finalized", text="merged"), events.Retired(member=name)]
+        yield [
+            *_hire(folder, name, "m0", task, 1),
+            *_turn(name, "m0", 0),
+            *leaving,
+            events.Cleared(member=name, ref=""),
+        ]
     for n in count():
         name = f"m{n % members}"
         turns[name] = turns.get(name, -1) + 1
@@ -63,15 +72,15 @@ def _story(folder, members, departed):
 
 
 def _turn(name, boss, number):
-    steps = [event("prompted", name, typed=False, permission="acceptEdits")]
+    steps = [events.Prompted(member=name, typed=False, permission="acceptEdits")]
     for at in islice(count(number * 6), 6):
         used = {"start": {"t.jsonl": at}, "cursors": {"t.jsonl": [at + 1, f"msg_{at}", 0.01, 900]}}
         used.update(models={"claude-sonnet-5-6": [0.01, 900]}, context=900, dearest=0.01, official=0)
         steps += [
-            event("called", name, action="pytest -q tests", timeout=120, permission="acceptEdits", worked=True),
-            event("metered", name, session=session(name), **used),
-            event("returned", name, call=2_000_000_000 + at),
+            events.Called(member=name, action="pytest -q tests", timeout=120, permission="acceptEdits", worked=True),
+            events.Metered(member=name, session=session(name), **used),
+            events.Returned(member=name, call=2_000_000_000 + at),
         ]
-    steps += [event("sent", name, to=boss, kind="report", text=REPORT, wake=True)]
-    steps += [event("stopped", name, to=boss, waiting="", call=number), event("heartbeat", name, text="")]
-    return steps + ([] if boss == "human" else [event("read", boss)])
+    steps += [events.Sent(member=name, to=boss, kind="report", text=REPORT, wake=True)]
+    steps += [events.Stopped(member=name, to=boss, waiting="", call=number), events.Heartbeat(member=name, text="")]
+    return steps + ([] if boss == "human" else [events.Read(member=boss)])

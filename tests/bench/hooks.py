@@ -8,8 +8,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from nest.actions import mailing
 from nest.actions.signals import STEWARD_LOCK
-from nest.org.state import event
+from nest.org import events, mail
 from nest.store import files, place
 from tests.bench import history
 from tests.bench.measure import NEST, PYTHON, ROOT, Case, Figure, over_bare_start
@@ -36,20 +37,20 @@ def member_hooks(org):
     cwd = Path(org.root)
 
     def begin(name):
-        ended = event("stopped", name, waiting="", call=0)
-        org.append(ended, event("prompted", name, typed=False, permission=""))
+        ended = events.Stopped(member=name, waiting="", call=0)
+        org.append(ended, events.Prompted(member=name, typed=False, permission=""))
         reply = {"id": f"msg_{time.time_ns()}", "model": "claude-sonnet-5-6", "content": [{"id": "toolu_1"}]}
         usage = {"input_tokens": 900, "output_tokens": 90}
         with open(cwd / f"{name}.jsonl", "a") as transcript:
             print(json.dumps({"type": "assistant", "message": {**reply, "usage": usage}}), file=transcript)
 
     def report():
-        org.append(event("stopped", "m1", waiting="", call=0))
-        org.append(event("sent", "m6", to="m1", kind="report", text=history.REPORT, wake=True))
+        org.append(events.Stopped(member="m1", waiting="", call=0))
+        org.append(events.Sent(member="m6", to="m1", kind="report", text=history.REPORT, wake=True))
 
     def read_and_begin():
         org.refresh()
-        org.append(event("read", "m4", ids=[m.id for m in org.state.mail.values() if m.holder == "m4"], offset=1))
+        mailing.mark_read(org, "m4", mail.unread(org.state, "m4"))
         begin("m9")
 
     done = [{**BASH, "tool_response": "3 passed in 0.2s", "tool_use_id": "toolu_1"}]

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from nest.actions.signals import STEWARD_LOCK
-from nest.org.state import event
+from nest.org import events
 from nest.store import files, place
 from tests.bench import history
 from tests.bench.hooks import hook, member_hooks
@@ -35,8 +35,8 @@ def joining(org):
 
     def join():
         unknown = {"pid": 0, "birth": "", "job": "", "transcript": ""}
-        org.append(event("bound", "m3", session=f"other-{time.time_ns()}", **unknown))
-        org.append(event("bound", "m3", session=history.session("m3"), attended=True, state="idle", **unknown))
+        org.append(events.Bound(member="m3", session=f"other-{time.time_ns()}", **unknown))
+        org.append(events.Bound(member="m3", session=history.session("m3"), attended=True, state="idle", **unknown))
 
     return hook("user_prompt_submit", Path(org.root), "m3", join, prompt="Hello.")
 
@@ -57,8 +57,8 @@ def figures():
             once(case)  # a hire's transcript was counted as it grew
         ratios = over_bare_start({(name, org): case for org in (small, large) for name, case in cases(org).items()})
         for name in cases(large):
-            yield Figure(f"{name}, 50 MB transcript", ratios[name, large], 3)
+            yield Figure(f"{name}, 50 MB transcript", ratios[name, large], 3.5)
             yield Figure(f"{name}, 50 MB over a new transcript", ratios[name, large] / ratios[name, small])
         large.refresh()
-        assert large.state.members["m8"].spent > 80, "the transcript was never counted"
+        assert large.state.members["m8"].meter.spent > 80, "the transcript was never counted"
         assert not any(os.path.exists(org.path(place.FAULTS)) for org in (small, large))

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from nest.org.state import event
+from nest.org import events
 from nest.rehearsal.demo_story import done, write
 from nest.rehearsal.home import Home
 from nest.rehearsal.install import pinned_claude
@@ -37,7 +37,10 @@ def _many_tasks():
         org = Org(str(Path(folder, ".git", "nest", "bench")))
         for key in range(1, 1001):
             title, after = f"Make the parser accept case {key}", [key - 1] if key % 4 == 0 else []
-            org.append(event("added", "human", task=key, title=title, text=title * 20, after=after, priority=key % 3))
+            with org:
+                org.append(
+                    events.Added(member="human", task=key, title=title, text=title * 20, after=after, priority=key % 3)
+                )
         org.refresh()
         commands = ("task list", "task list --json", "task take")
         for name, ratio in over_bare_start({name: Case([*NEST, *name.split()], folder) for name in commands}).items():
@@ -60,11 +63,11 @@ def _plan(claude, count):
         org = Org(str(home.repo / ".git" / "nest" / "bench"))
         home.until(lambda: org.refresh() or not org.state.plan, "the plan to end")
         assert len(list(home.repo.glob("task-*.txt"))) == count
-        events = [each for _, _, each in log.after(org.log, org.state, 0)]
-    began = free = next(each["t"] for each in events if each["type"] == "answered")
-    last_words = {each["member"]: each["t"] for each in events if each["type"] == "stopped"}
+        seen = [vars(each) for _, _, each in log.after(org.log, org.state, 0)]
+    began = free = next(each["t"] for each in seen if each["type"] == "answered")
+    last_words = {each["member"]: each["t"] for each in seen if each["type"] == "stopped"}
     merges = []
-    for landed in (each for each in events if each["type"] == "moved"):
+    for landed in (each for each in seen if each["type"] == "moved"):
         merges.append(landed["t"] - max(free, last_words[f"task-{landed['task']}"]))
         free = landed["t"]
     return free - began, merges

@@ -88,7 +88,7 @@ def test_a_forced_retirement_moves_subordinates_and_mail_up_and_names_the_kept_w
     office.hire("boss")
     office.hire("ann", by="boss")
     office.stop("ann", "Unread by boss.")
-    Path(office.member("boss").cwd, "draft.txt").write_text("Half done.")
+    Path(office.member("boss").workspace.cwd, "draft.txt").write_text("Half done.")
 
     ref = office.json("retire", "boss", "--force")["saved"]
 
@@ -106,21 +106,21 @@ def test_a_retired_name_can_be_hired_again_and_gets_a_new_tree(office):
 
     office.hire("ann")
 
-    assert office.member("ann").cwd != first.cwd
+    assert office.member("ann").workspace.cwd != first.workspace.cwd
     assert "no member of the org" in office.nest("inbox", session=first.session, code=1)
 
 
 def test_a_read_only_hire_shares_the_checkout_and_a_writer_starts_from_its_supervisors_head(office):
     office.init()
     office.hire("boss")
-    tree = office.member("boss").cwd
+    tree = office.member("boss").workspace.cwd
     office.git("commit", "--allow-empty", "-m", "Boss's own", cwd=tree)
 
     office.hire("reader", "--read-only", by="boss")
     office.hire("writer", by="boss")
 
-    assert office.member("reader").cwd == tree
-    assert office.git("log", "-1", "--format=%s", cwd=office.member("writer").cwd) == "Boss's own"
+    assert office.member("reader").workspace.cwd == tree
+    assert office.git("log", "-1", "--format=%s", cwd=office.member("writer").workspace.cwd) == "Boss's own"
 
 
 def test_a_supervisor_accepts_a_report_with_task_done(office):

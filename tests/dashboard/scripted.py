@@ -4,9 +4,6 @@ import itertools
 import json
 import time
 
-from nest.org.state import event
-from nest.store import log
-
 
 class Script:
     """Collects events, each at a minute of the org's life, and writes them in the order of time."""
@@ -21,11 +18,12 @@ class Script:
         self.write()
 
     def add(self, kind, member="", /, **fields):
-        self.pending.append({"v": 1, "t": self.start + self.minute * 60, **event(kind, member, **fields)})
+        self.pending.append({"v": 1, "t": self.start + self.minute * 60, "type": kind, "member": member, **fields})
         self.position += 1
 
     def write(self):
-        log.append(str(self.log), sorted(self.pending, key=lambda event: event["t"]))
+        with open(self.log, "a") as file:
+            file.writelines(f"\n{json.dumps(event)}\n" for event in sorted(self.pending, key=lambda event: event["t"]))
         self.pending = []
 
     def hire(self, name, supervisor="human", usd=2, model="sonnet"):
@@ -57,7 +55,7 @@ class Script:
         self.add("sent", name, to="human", kind="question", text=text, topic=topic)
 
     def land(self, task):
-        self.add("moved", task=task, state="finalized", text="")
+        self.add("moved", task=task, state="finalized", text="", commit="c0ffee")
 
     def work(self, name, start, end, usd):
         """One turn, with an uneven spend along it."""

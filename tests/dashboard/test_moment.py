@@ -7,6 +7,7 @@ from nest.org.state import State
 from nest.store import log
 from nest.store.org import Org
 from nest.views.dashboard import history, transcript
+from nest.views.dashboard.moment import Moment
 from tests.dashboard.scripted import Script, checkout, crowd, said
 
 
@@ -153,3 +154,16 @@ def test_a_transcript_that_is_gone_shows_as_empty(org, served):
     org.hire("api")
     org.bind("api", said("user", "hello")).unlink()
     assert served(org).state("member=api&session=9")["detail"]["transcript"]["entries"] == []
+
+
+def test_the_past_shows_the_budget_that_it_had(office):
+    office.init("budget.total_usd=5")
+    office.hire("executive")
+    before = office.org.state.position
+    office.nest("config", "--set", "budget.total_usd=50")
+    indexed = history.History(office.org)
+    indexed.extend()
+
+    views = [Moment(indexed, at).overview() for at in (before, 0)]
+
+    assert [(view["spend"]["budget"], view["members"][0]["budget"]) for view in views] == [(5, 5), (50, 50)]

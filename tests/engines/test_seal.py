@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from nest.errors import Refused
-from nest.harness import claude_sandbox
+from nest.harness.claude import sandbox as claude_sandbox
 from nest.rehearsal.home import KEY
 from nest.rehearsal.script import bash, tool
 from nest.workspace import seal

@@ -154,7 +154,7 @@ def test_nests_own_git_runs_and_writes_nothing_that_a_sealed_member_planted(offi
     """Unsealed, both tricks work, which shows that the test can fail."""
     office.init(f"sandbox={sandbox}")
     office.hire("ann")
-    tree, ran, victim = Path(office.member("ann").cwd), office.repo / "ran", office.repo / ".git/nest/victim"
+    tree, ran, victim = Path(office.member("ann").workspace.cwd), office.repo / "ran", office.repo / ".git/nest/victim"
     office.git("init", "inner", cwd=tree)
     (tree / "inner/.gitattributes").write_text("file filter=planted\n")
     (tree / "inner/file").write_text("one")
@@ -174,10 +174,10 @@ def test_sealed_git_can_still_refine_a_conflict_and_save_unmerged_work(office):
     office.init("sandbox=true")
     for name in ("ann", "bob", "cat"):
         office.hire(name)
-        Path(office.member(name).cwd, "README.md").write_text(name)
+        Path(office.member(name).workspace.cwd, "README.md").write_text(name)
     for name in ("ann", "bob", "refinery"):
         if name == "refinery":
-            Path(office.member(name).cwd, "README.md").write_text("ann and bob")
+            Path(office.member(name).workspace.cwd, "README.md").write_text("ann and bob")
         office.nest("report", "--status", "done", "--summary", "Written", by=name)
         office.stop(name)
         office.steward()

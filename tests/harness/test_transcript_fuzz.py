@@ -87,7 +87,7 @@ def test_damage_never_lowers_the_ledger_spoils_the_log_or_hides_a_later_request(
     office.hire("ann", "--budget", "1000")
     damage, before = list(lines("claude", seed, 2000)), 0
     for at in range(0, len(damage), 100):
-        with open(office.member("ann").transcript, "ab") as transcript:
+        with open(office.member("ann").session.transcript, "ab") as transcript:
             transcript.writelines(damage[at : at + 100])
         write(office, "ann", reply(20))
         office.tool("ann", command=f"echo {at}")

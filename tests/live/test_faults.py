@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from nest.org.state import event
+from nest.org import events
 from nest.rehearsal.script import bash, error, hang, hold, tool
 from tests.live.watch import Watch, fails
 
@@ -43,13 +43,13 @@ def test_a_hire_that_claude_code_restarts_first_is_reported_and_not_doubled(home
     steward = org.steward()
     with org.org:  # so that it is not stopped with the lock in hand
         os.kill(steward, signal.SIGSTOP)
-    os.kill(org.member("ann").pid, signal.SIGKILL)
+    os.kill(org.member("ann").session.pid, signal.SIGKILL)
 
     org.human_gets("Finished after all.")
     os.kill(steward, signal.SIGCONT)
     org.rests()
     assert len(org.alerts("ann was lost")) == 1
-    assert org.running("ann") == [org.member("ann").pid]
+    assert org.running("ann") == [org.member("ann").session.pid]
 
 
 @MODES
@@ -95,7 +95,7 @@ def test_a_rate_limit_on_everyone_is_waited_out_and_counts_against_nobody(home):
         home.api.script(name, then=fails(529, "overloaded_error", "Overloaded") if name == "cy" else RATE_LIMIT)
         org.hire(name, "--mode", mode)
     home.until(lambda: "limited" in org.health().values(), "a limited member")
-    home.until(lambda: all(org.member(name).retries >= 2 for name in names), "retries")
+    home.until(lambda: all(org.member(name).fault.rate_limits >= 2 for name in names), "retries")
 
     for name in names:
         home.api.script(name, f"{name} got through.")
@@ -189,7 +189,7 @@ def test_an_interrupted_turn_is_nudged_back_to_work(home):
     home.api.script("ann", hang(), "Carrying on.")
     org.hire("ann")
     home.sent("ann")
-    terminal = home.terminal("claude", "attach", org.member("ann").job)
+    terminal = home.terminal("claude", "attach", org.member("ann").session.job)
     terminal.wait_for("esc to interrupt")
 
     terminal.press("esc")
@@ -237,10 +237,10 @@ def test_a_replacement_gets_task_worktree_and_mail_and_the_old_session_can_do_no
     org.human_gets("Took over.")
     assert "half.txt" in home.api.of("ann")[3].results[0]
     home.api.script("ann", then=bash("touch revived.txt"))
-    home.claude("respawn", old.job, cwd=old.cwd)
+    home.claude("respawn", old.session.job, cwd=old.workspace.cwd)
     home.until(lambda: org.events("reaped"), "the revived session to be stopped")
     assert not os.path.exists(os.path.join(old.cwd, "revived.txt"))
-    assert org.running("ann") == [org.member("ann").pid]
+    assert org.running("ann") == [org.member("ann").session.pid]
 
 
 QUESTION = {
@@ -307,11 +307,11 @@ def test_three_sessions_failing_stop_all_retries_until_the_human_resumes(home):
         home.sent(name)
 
     for name in names:
-        os.kill(org.member(name).pid, signal.SIGKILL)
+        os.kill(org.member(name).session.pid, signal.SIGKILL)
 
     org.human_gets("Several sessions failed")
     assert "stopped retrying" in home.nest("status").stdout
-    stuck = [name for name in names if org.member(name).stuck]
+    stuck = [name for name in names if org.member(name).fault.given_up]
     home.api.script(stuck[0], "Back at work.")
     home.nest("resume")
     org.human_gets("Back at work.")
@@ -336,10 +336,10 @@ def test_a_session_whose_process_outlived_its_stop_is_resumed_and_not_copied(hom
     org.rests()
     slow = org.member("ann")
     os.kill(slow.pid, signal.SIGSTOP)
-    org.org.append(event("exited", "ann"))  # as when `claude stop` meets a restart whose pid no hook has told yet
+    org.org.append(events.Exited(member="ann"))  # as when `claude stop` meets a restart whose pid no hook has told yet
 
     home.nest("msg", "ann", "Once more.")
 
     org.human_gets("Second.")
     assert {request.session for request in home.api.of("ann")} == {slow.session}
-    assert [row["sessionId"] for row in org.listed()] == [slow.session]
+    assert [row["sessionId"] for row in org.listed()] == [slow.session.id]

@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 
-from nest.org.state import event
+from nest.org import events
 from nest.rehearsal import processes
 from nest.rehearsal.script import bash, hang, hold
 from tests.live.watch import Watch
@@ -65,7 +65,7 @@ def test_a_killed_steward_comes_back_with_no_session_left_to_start_it(home):
     home.sent("ann")
 
     os.kill(org.steward(), signal.SIGKILL)
-    os.kill(org.member("ann").pid, signal.SIGKILL)
+    os.kill(org.member("ann").session.pid, signal.SIGKILL)
 
     org.human_gets("Finished after all.")
 
@@ -77,7 +77,8 @@ def test_after_a_reboot_nothing_is_spent_until_the_human_resumes(home):
     org.rests("boss")
 
     processes.end_all(home.path)
-    org.org.append(event("booted", boot="an earlier boot"))
+    with org.org as locked:
+        locked.append(events.Booted(boot="an earlier boot"))
     asked = len(home.api.requests)
     home.nest("msg", "ann", "Are you there?")
 

@@ -55,7 +55,7 @@ class Watch:
 
     def events(self, *types, member=""):
         org = self.org
-        found = [event for _, _, event in log.after(org.log, org.state, 0) if event["type"] in types]
+        found = [vars(event) for _, _, event in log.after(org.log, org.state, 0) if event.type in types]
         return [event for event in found if member in ("", event["member"])]
 
     def alerts(self, containing=""):
@@ -70,7 +70,7 @@ class Watch:
         def arrived():
             org = self.org
             letters = [letter for letter in org.state.mail.values() if letter.holder == "human"]
-            return any(text in org.text(letter.offset) + org.text(letter.attached) for letter in letters)
+            return any(text in org.text(letter.offset) + org.text(letter.last_message_offset) for letter in letters)
 
         self.home.until(arrived, f"the human to get {text!r}")
 

@@ -46,7 +46,7 @@ def test_bad_input_fails_no_hook_and_grants_nothing(office, data):
     office.init()
     office.join("api")
     for script in SCRIPTS:
-        done = fire(script, data.replace(b"SESSION", office.member("api").session.encode()))
+        done = fire(script, data.replace(b"SESSION", office.member("api").session.id.encode()))
         assert (done.returncode, b"ecision" in done.stdout, done.stderr) == (0, False, b"")
     assert Path(office.org.path(place.FAULTS)).exists() == (b"SESSION" in data)
 

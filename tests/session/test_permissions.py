@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from nest.org import rights
+from nest.org import events, rights
 from nest.session import permissions
 
 DEPLOY = {"command": "make deploy"}
@@ -99,7 +99,7 @@ def test_in_auto_mode_a_late_approval_lets_that_very_call_through_once(office, t
 def test_an_answer_that_is_only_in_the_log_grants_nothing(office, team):
     team()
     key = ask(office, **DEPLOY)
-    office.org.append({"type": "answered", "member": "human", "id": key, "ok": True})
+    office.record(events.Answered(member="human", id=key, ok=True))
 
     assert before(office, "ann", "make deploy").decision == ""
     assert prompt(office, **DEPLOY)["behavior"] == "deny"

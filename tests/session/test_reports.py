@@ -44,7 +44,7 @@ def test_a_status_and_the_last_message_are_one_report(office):
 def test_a_hire_with_changes_is_asked_once_and_its_first_message_is_kept(office):
     team(office)
     office.tool("ann", command="touch new.txt")
-    Path(office.member("ann").cwd, "new.txt").touch()
+    Path(office.member("ann").workspace.cwd, "new.txt").touch()
 
     assert "nest report --status done" in office.stop("ann", "I wrote new.txt.").context
     assert office.stop("ann", "Nothing more.").context == ""

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from nest.harness import claude
+from nest.harness.claude import adapter as claude
 from nest.steward import sessions
 
 
@@ -29,7 +29,7 @@ class Scene:
             process.communicate()
 
     def kill(self, name):
-        self.end(self.office.member(name).pid)
+        self.end(self.office.member(name).session.pid)
 
     def fail(self, name, error="unknown", text="API Error: 500"):
         self.office.hook(name, "StopFailure", error=error, last_assistant_message=text)

@@ -43,7 +43,7 @@ def test_a_renamed_branch_is_not_made_again(office):
 def test_a_folder_with_its_own_git_does_not_land_empty(office):
     office.init()
     office.hire("ann")
-    app = Path(office.member("ann").cwd, "app")
+    app = Path(office.member("ann").workspace.cwd, "app")
     app.mkdir()
     (app / "index.js").write_text("x\n")
     for command in (["init"], ["add", "."], ["commit", "-m", "Initial commit from the scaffolder"]):

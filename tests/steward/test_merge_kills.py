@@ -8,14 +8,21 @@ import subprocess
 
 import pytest
 
-from nest.steward import merging
 from nest.store import log, processes
+from tests.office import PromptSteward
 from tests.working import GREEN, finish, on_main, states, submit, user_commits, write
 
 SHARES = 3  # of the steps, so that they can run side by side
 
 
-def run_until_killed(office, duty, step, notes):
+def run_queue(office):
+    """The merge queue's own duties. What the refinery is given is not at stake here."""
+    steward = PromptSteward(office.org, lambda duty: duty[0] in ("test", "merge", "finalize", "announce", "send_back"))
+    while steward.step():
+        pass
+
+
+def run_until_killed(office, step, notes):
     """A step is just after a process has started, or just before or after a write to the log. False if none is left."""
     if child := os.fork():
         killed = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -34,22 +41,22 @@ def run_until_killed(office, duty, step, notes):
     try:
         subprocess.Popen.__init__ = lambda self, *args, **options: start(self, *args, **options) or mortal(self.pid)
         log.append = lambda *args: (mortal(), append(*args), mortal())[1]
-        duty(office.org, "")
+        run_queue(office)
         code = 0
     finally:
         os._exit(code)
 
 
-def recoveries(office, duty, share):
-    """From the same start each time: kill the duty at a step, do it again whole, and yield the step."""
+def recoveries(office, share):
+    """From the same start each time: kill the steward at a step, start the next, and yield the step."""
     aside = office.repo.parent
     shutil.copytree(office.repo, aside / "before")
     for step in itertools.count(share, SHARES):
         shutil.rmtree(office.repo)
         shutil.copytree(aside / "before", office.repo)
         os.chdir(office.repo)
-        killed = run_until_killed(office, duty, step, aside / "orphan")
-        duty(office.org, "")
+        killed = run_until_killed(office, step, aside / "orphan")
+        run_queue(office)
         yield step
         if not killed:
             assert step > 20
@@ -73,7 +80,7 @@ def test_the_target_stays_green_and_each_task_lands_once(office, work, lands, sh
     write(office, "", draft="uncommitted")
     submit(office, "bob", **{work: "bob's"})
 
-    for step in recoveries(office, merging.land, share):
+    for step in recoveries(office, share):
         every_tip_was_green(office)
         assert on_main(office) == (["b.txt", "mine.txt", "one.txt"] if lands else ["one.txt"]), step
         assert states(office) == ["finalized", "finalized" if lands else "done"], step
@@ -93,8 +100,8 @@ def test_work_that_is_sent_back_arrives_whole_and_once(office, share):
     office.nest("task", "retry", 2, by="refinery")
     office.stop("refinery")
 
-    for step in recoveries(office, merging.refer, share):
+    for step in recoveries(office, share):
         bob = office.member("bob")
-        assert {"one.txt", "other.txt"} <= set(os.listdir(bob.cwd)), step
-        assert office.git("branch", "--show-current", cwd=bob.cwd) == bob.branch
+        assert {"one.txt", "other.txt"} <= set(os.listdir(bob.workspace.cwd)), step
+        assert office.git("branch", "--show-current", cwd=bob.workspace.cwd) == bob.workspace.branch
         assert (states(office)[1], office.org.state.tasks[2].attempts) == ("in_progress", 1)

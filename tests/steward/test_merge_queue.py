@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from nest.org.state import event
-from nest.steward import merging
+from nest.actions import refining
+from nest.org import events
 from tests.working import GREEN, finish, inbox, needs, on_main, states, submit, user_commits, write
 
 
@@ -23,7 +23,7 @@ def conflict(pair):
 
 
 def content(office, name, stem="a"):
-    return Path(office.member(name).cwd, f"{stem}.txt").read_text()
+    return Path(office.member(name).workspace.cwd, f"{stem}.txt").read_text()
 
 
 def send_back(office, task=2):
@@ -63,8 +63,8 @@ def test_closing_leaves_no_worktree_branch_or_ref_of_merged_work(pair):
 
 def test_work_that_was_never_submitted_stays_on_a_named_ref(pair):
     write(pair, "ann", a="committed")
-    pair.git("add", ".", cwd=pair.member("ann").cwd)
-    pair.git("commit", "-m", "Mine", cwd=pair.member("ann").cwd)
+    pair.git("add", ".", cwd=pair.member("ann").workspace.cwd)
+    pair.git("commit", "-m", "Mine", cwd=pair.member("ann").workspace.cwd)
     write(pair, "ann", b="loose")
 
     ref = pair.json("retire", "ann", "--force")["saved"]
@@ -83,7 +83,7 @@ def test_the_refinery_resolves_a_conflict_and_neither_side_is_dropped(conflict):
 
     assert (conflict.repo / "a.txt").read_text() == "both\n"
     assert conflict.git("log", "--format=%s").splitlines() == ["The task of bob", "The task of ann", "Start"]
-    assert conflict.member("refinery").cleared and not conflict.member("refinery").saved
+    assert conflict.member("refinery").cleared and not conflict.member("refinery").workspace.saved_ref
 
 
 def test_the_refinerys_result_is_tested_again(conflict):
@@ -107,7 +107,7 @@ def test_work_that_is_sent_back_has_the_target_merged_in(conflict):
     told = conflict.prompt("bob").context
     assert "Yours to mend" in told and "with conflicts in a.txt" in told
     assert "<<<<<<<" in content(conflict, "bob")
-    assert not conflict.member("refinery").saved
+    assert not conflict.member("refinery").workspace.saved_ref
     finish(conflict, "bob", a="both")
     assert (conflict.repo / "a.txt").read_text() == "both\n"
 
@@ -124,8 +124,8 @@ def test_a_member_that_went_on_working_is_left_to_merge_by_itself(conflict):
 def test_rejected_work_goes_twice_to_its_member_twice_to_a_fresh_one_then_to_the_human(pair):
     sessions, clean = [], []
     for attempt in range(5):
-        sessions.append(pair.member("bob").session)
-        clean.append(not Path(pair.member("bob").cwd, "b.txt").exists())
+        sessions.append(pair.member("bob").session.id)
+        clean.append(not Path(pair.member("bob").workspace.cwd, "b.txt").exists())
         pair.prompt("bob")
         finish(pair, "bob", b=f"RED {attempt}")
         send_back(pair)
@@ -164,17 +164,17 @@ def test_with_no_place_for_a_refinery_the_work_goes_straight_back(office):
 
 @pytest.mark.parametrize("merges, context, fresh", [(2, 99_999, False), (1, 0, True), (2, 100_000, True)])
 def test_the_refinery_is_replaced_when_it_is_worn(pair, monkeypatch, merges, context, fresh):
-    monkeypatch.setattr(merging, "REFINERY_MERGES", merges)
+    monkeypatch.setattr(refining, "MOST_RESOLUTIONS", merges)
     submit(pair, "ann", a="RED")
     finish(pair, "bob", b="RED")
     worn = pair.member("refinery")
     usage = {"start": {}, "cursors": {}, "models": {}, "dearest": 0, "official": 0}
-    pair.org.append(event("metered", "refinery", session=worn.session, context=context, **usage))
+    pair.org.append(events.Metered(member="refinery", session=worn.session.id, context=context, **usage))
 
     finish(pair, "refinery", a="green")
 
-    assert pair.org.state.tasks[2].refiner == "refinery"
-    assert (pair.member("refinery").session != worn.session) == fresh
+    assert pair.org.state.tasks[2].stage == "refining"
+    assert (pair.member("refinery").session.id != worn.session.id) == fresh
 
 
 def test_a_test_that_hangs_is_stopped_and_counts_as_red(office):
@@ -274,7 +274,7 @@ def test_every_worktree_gets_the_set_up_and_the_included_files(office):
     office.git("commit", "-m", "Ignore")
     office.init("merge.setup=cp local.env built.env", "merge.test=test -e built.env")
     office.hire("ann")
-    assert Path(office.member("ann").cwd, "built.env").exists()
+    assert Path(office.member("ann").workspace.cwd, "built.env").exists()
 
     finish(office, "ann", a="ann's")
 
@@ -283,10 +283,10 @@ def test_every_worktree_gets_the_set_up_and_the_included_files(office):
 
 @pytest.mark.parametrize("path", [".nest/post/acme/bob/call", ".NEST/Worktrees/x"])
 def test_work_that_tracks_nests_own_folders_never_lands(pair, path):
-    file = Path(pair.member("ann").cwd, path)
+    file = Path(pair.member("ann").workspace.cwd, path)
     file.parent.mkdir(parents=True)
     file.write_text("x")
-    pair.git("add", "--force", path, cwd=pair.member("ann").cwd)
+    pair.git("add", "--force", path, cwd=pair.member("ann").workspace.cwd)
 
     finish(pair, "ann")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from nest.errors import Refused
-from nest.harness import claude
+from nest.harness.claude import adapter as claude
 from nest.org import mail
 
 DEV_SERVER = [{"type": "shell", "command": "npm run dev", "status": "running"}]
@@ -32,7 +32,7 @@ def led(office, *settings):
 def test_a_result_survives_a_cut_after_the_status_reminder(office, scene, cut):
     office.init()
     office.hire("ann")
-    Path(office.member("ann").cwd, "new.py").write_text("x = 1\n")
+    Path(office.member("ann").workspace.cwd, "new.py").write_text("x = 1\n")
     office.tool("ann", command="touch new.py")
     assert "already filed; do not repeat it" in office.stop("ann", "RESULT: run the migration first.").context
     if cut == "halt":
@@ -207,14 +207,14 @@ def test_answering_a_question_that_climbed_settles_it(office, scene):
 def test_a_member_whose_worktree_was_removed_can_be_reassigned(office, scene):
     office.init()
     office.hire("ann")
-    office.git("commit", "--allow-empty", "-m", "Its own", cwd=office.member("ann").cwd)
+    office.git("commit", "--allow-empty", "-m", "Its own", cwd=office.member("ann").workspace.cwd)
     office.stop("ann", "First look done.")
-    office.git("worktree", "remove", "--force", "--force", office.member("ann").cwd)
+    office.git("worktree", "remove", "--force", "--force", office.member("ann").workspace.cwd)
     office.nest("reassign", "ann")
     office.steward()
 
     ann = office.member("ann")
-    assert office.git("log", "--format=%s", f"{ann.base}..", cwd=ann.cwd) == "Its own"
+    assert office.git("log", "--format=%s", f"{ann.workspace.base}..", cwd=ann.workspace.cwd) == "Its own"
 
 
 def test_an_executives_halt_reaches_the_notify_command(office, scene, tmp_path):

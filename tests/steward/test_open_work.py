@@ -1,15 +1,13 @@
 """Whatever happens, in whatever order, open work has someone on it, a wake on its way, or a named wait."""
 
-import contextlib
 import random
 import time
 
 import pytest
 
-from nest.org import chart, duties, mail, needs, tasks
-from nest.org.state import event
-from nest.steward import loop
+from nest.org import chart, duties, events, mail, needs, tasks
 from nest.store import log, processes
+from tests.office import PromptSteward
 
 ERRORS = {"rate_limit": "429", "unknown": "500", "billing_error": "402", "invalid_request": "prompt is too long"}
 
@@ -28,7 +26,7 @@ class Play:
 
     def running(self, phase):
         members = self.office.org.state.members.values()
-        return [m.name for m in members if m.phase == phase and m.session and processes.alive(m)]
+        return [m.name for m in members if m.phase == phase and m.session.id and processes.alive(m)]
 
     def step(self):
         self.count += 1
@@ -57,7 +55,7 @@ class Play:
     def spend(self, name):
         member = self.office.member(name)
         self.office.org.append(
-            event("measured", name, session=member.session, official=member.official + 1, windows={})
+            events.Measured(member=name, session=member.session.id, official=member.meter.by_harness + 1, windows={})
         )
         self.office.tool(name, command="ls")
 
@@ -96,13 +94,11 @@ class Play:
 
     def steward(self, *_):
         """One duty. A ring wakes a session at rest."""
-        for kind, subject in self.random.sample(due := self.office.due(), min(len(due), 1)):
-            if kind == "ring" and subject in self.running("idle"):
-                self.office.prompt(subject)
-            elif kind != "ring":
-                org = self.office.org
-                with org if kind in loop.QUICK else contextlib.nullcontext():
-                    {**loop.QUICK, **loop.SLOW}[kind](org, subject)
+        for duty in self.random.sample(due := self.office.due(), min(len(due), 1)):
+            if duty[0] == "ring" and duty[1] in self.running("idle"):
+                self.office.prompt(duty[1])
+            else:
+                PromptSteward(self.office.org, duty.__eq__).step()
 
     def in_flight(self):
         org = self.office.org
@@ -127,18 +123,18 @@ def waits_for(org, member):
     found = needs.needs(state, org.charter, processes.living(state), time.time(), "")
     if state.halted or state.tripped or any(text.startswith(f"{member.name} is") for text, _ in found):
         return "human"
-    if member.waiting == "team":
+    if member.turn.waits_for == "team":
         others = {waits_for(org, below) for below in chart.team(state, member.name)} - {member.name, ""}
         return min(others, default="")
-    if member.phase != "idle" or member.waiting or member.interrupted:
+    if member.phase != "idle" or member.turn.waits_for or member.turn.halted_midway:
         return ""
     asked = [request.holder for request in state.requests.values() if request.member == member.name]
-    began = max(at for at, _, e in events if e["type"] in ("prompted", "launched") and e["member"] == member.name)
-    about = [(at, e) for at, _, e in events if at > began and member.name in (e["member"], e.get("about"))]
-    words = [(at, e) for at, e in about if e.get("kind") in ("report", "alert") and e["type"] == "sent"]
-    read = {key: e["member"] for _, _, e in events if e["type"] == "read" for key in e["ids"]}
+    began = max(at for at, _, e in events if e.type in ("prompted", "launched") and e.member == member.name)
+    about = [(at, e) for at, _, e in events if at > began and member.name in (e.member, e.about)]
+    words = [(at, e) for at, e in about if e.type == "sent" and e.kind in ("report", "alert")]
+    read = {key: e.member for _, _, e in events if e.type == "read" for key in e.ids}
     told = [read.get(at) or state.mail[at].holder for at, e in words if at in read or at in state.mail]
-    talked_out = any(e["wake"] for _, e in words)  # nest ends an exchange of nothing but talk; status names the wait
+    talked_out = any(e.wake for _, e in words)  # nest ends an exchange of nothing but talk; status names the wait
     return next(iter([*asked, *(told if talked_out else ())]), "")
 
 

@@ -4,12 +4,11 @@ import uuid
 
 import pytest
 
-from nest.actions import running
+from nest.actions import running, supervision
 from nest.errors import Refused
-from nest.harness import claude
-from nest.org import duties
-from nest.org.state import event
-from nest.steward import loop, watching
+from nest.harness.claude import adapter as claude
+from nest.org import duties, events
+from nest.steward import loop, roster
 from nest.workspace import commands
 
 
@@ -52,7 +51,7 @@ def test_three_failures_are_systemic_only_within_ten_minutes(office, scene, minu
 def test_rate_limits_back_off_and_members_return_one_by_one(office, scene, team):
     def retry_in(name):
         org = office.org
-        return duties.retry_time(org.state, org.charter, org.state.members[name]) - office.member(name).seen
+        return duties.retry_time(org.state, org.charter, org.state.members[name]) - office.member(name).turn.last_seen
 
     waits = []
     for _ in range(8):
@@ -71,7 +70,7 @@ def test_rate_limits_back_off_and_members_return_one_by_one(office, scene, team)
 
 def test_a_full_subscription_window_is_waited_out(office, scene, team):
     windows = {"five_hour": [100, time.time() + 7200]}
-    office.org.append(event("measured", "ann", session="", official=0, windows=windows))
+    office.org.append(events.Measured(member="ann", session="", official=0, windows=windows))
     scene.fail("ann", "rate_limit")
 
     scene.wait(119)
@@ -90,7 +89,7 @@ def test_a_hire_killed_while_it_waits_on_background_tasks_is_brought_back(office
 
 
 def test_a_hire_killed_before_its_first_prompt_was_saved_gets_its_whole_task_again(office, scene, team):
-    office.transcript(office.member("ann").session).unlink()
+    office.transcript(office.member("ann").session.id).unlink()
 
     scene.kill("ann")
     scene.wait()
@@ -125,7 +124,7 @@ def test_a_replacement_that_could_not_start_starts_at_resume(office, scene, team
 
 
 def test_a_replacement_with_no_money_starts_with_its_task_after_a_grant(office, scene, team):
-    office.org.append(event("measured", "ann", session=office.member("ann").session, official=9, windows={}))
+    office.org.append(events.Measured(member="ann", session=office.member("ann").session.id, official=9, windows={}))
 
     assert "nest grant ann" in office.nest("reassign", "ann", "--reason", "too slow")
     scene.wait()
@@ -167,7 +166,7 @@ def test_the_steward_stops_a_hire_that_spends_past_its_budget_with_no_hook(offic
     healths = []
     for key in range(3):
         message = {"id": key, "model": "claude-sonnet-5-6", "usage": {"input_tokens": 0, "output_tokens": 60_000}}
-        with office.transcript(office.member("ann").session).open("a") as file:
+        with office.transcript(office.member("ann").session.id).open("a") as file:
             print(json.dumps({"type": "assistant", "message": message}), file=file)
         scene.ahead += 2
         loop.Steward(office.org).do_rounds()
@@ -224,12 +223,12 @@ def test_a_set_up_that_a_halt_ended_runs_again(office, scene, monkeypatch):
     office.nest("resume")
     scene.wait()
 
-    assert (office.repo / office.member("ann").cwd / "ready").exists()
+    assert (office.repo / office.member("ann").workspace.cwd / "ready").exists()
 
 
 def test_a_duty_that_fails_is_noted_and_tried_later_while_the_others_go_on(office, scene, team, monkeypatch):
     office.hire("bob")
-    monkeypatch.setitem(loop.QUICK, "nudge", lambda org, name: watching.nudge(org, name.replace("ann", "nobody")))
+    monkeypatch.setitem(roster.QUICK, "nudge", lambda org, name: supervision.nudge(org, name.replace("ann", "nobody")))
     steward = loop.Steward(office.org)
     office.nest("config", "--set", "stall.quiet=1s")
     scene.ahead += 1.5
@@ -238,7 +237,7 @@ def test_a_duty_that_fails_is_noted_and_tried_later_while_the_others_go_on(offic
     steward.tick()
 
     assert (office.repo / office.org.path("faults.log")).read_text().count("steward: nudge ann") == 1
-    assert office.member("bob").nudges == 1
+    assert office.member("bob").fault.nudges == 1
 
 
 def test_only_the_executive_or_the_human_halts_and_only_the_human_resumes(office, scene, team):
@@ -269,7 +268,7 @@ def test_resume_in_a_new_session_seats_it_as_the_executive(office, scene, execut
     assert "You are the executive" in office.nest("resume", session=session)
 
     scene.wait()
-    assert (office.member("executive").session, needs(office)) == (session, "")
+    assert (office.member("executive").session.id, needs(office)) == (session, "")
     assert len(scene.processes) == (executive != "hired")
 
 

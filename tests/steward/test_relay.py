@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from nest.actions import signals
-from nest.harness import claude
+from nest.harness.claude import adapter as claude
 from nest.steward import loop, relay, sessions
 from nest.store import files, place, processes
 
@@ -25,7 +25,7 @@ def office(office, monkeypatch):
     office.hire("ann")
     office.hire("bob")
     office.post = Path(sessions.post_folder(office.org, office.member("ann")))
-    office.tree = Path(office.member("ann").cwd)
+    office.tree = Path(office.member("ann").workspace.cwd)
     held = files.lock(office.org.path(signals.STEWARD_LOCK))  # so that no call starts a real steward
     yield office
     os.close(held)
@@ -81,7 +81,7 @@ def test_a_refusal_and_wrong_usage_keep_their_exit_codes(office):
 
 
 def test_the_folder_says_who_calls_whatever_session_the_command_claims(office):
-    posted(office, "msg", "human", "Hello", env={claude.SESSION_VARIABLE: office.member("bob").session})
+    posted(office, "msg", "human", "Hello", env={claude.SESSION_VARIABLE: office.member("bob").session.id})
     assert human_mail(office) == [("ann", "Hello")]
 
 
@@ -127,7 +127,7 @@ def test_a_file_is_read_by_the_member_and_never_by_the_steward(office, tmp_path)
 
 def test_paths_are_relative_to_a_folder_of_the_members_own_checkout_only(office):
     (office.tree / "src").mkdir()
-    (office.tree / "away").symlink_to(office.member("bob").cwd)
+    (office.tree / "away").symlink_to(office.member("bob").workspace.cwd)
     assert posted(office, "claim", "a.py", cwd=office.tree / "src")[1] == "Claimed src/a.py.\n"
     for cwd in (office.repo, office.tree / "away", office.tree / ".."):
         assert "only in your own checkout" in forged(office, {"words": ["claim", "b.py"], "cwd": str(cwd)})["errors"]

@@ -28,7 +28,7 @@ def test_silence_is_quiet_at_10_minutes_stalled_at_20_and_lost_at_45(office, sce
     assert scene.health("ann") == "lost"
     scene.wait()
 
-    assert office.launches[-1].session == office.member("ann").session
+    assert office.launches[-1].session == office.member("ann").session.id
     assert "cut short" in office.launches[-1].context and "You have been silent" not in office.launches[-1].context
 
 
@@ -100,7 +100,7 @@ def test_a_jump_neither_sends_a_question_up_nor_holds_a_retry_back(office, scene
     steward.look()
 
     scene.wait(1)
-    assert (scene.mail(), office.member("bob").fault) == ([], "")
+    assert (scene.mail(), office.member("bob").fault.kind) == ([], "")
 
 
 def test_a_steady_clock_is_never_taken_for_a_jump(office, ann):
@@ -134,4 +134,4 @@ def test_one_call_with_changing_results_is_no_loop_and_takes_no_room(office, sce
     for failed in range(20, 0, -1):
         assert office.tool("ann", command="pytest", result=f"{failed} failed")[1].context == ""
 
-    assert scene.mail() == [] and len(office.member("ann").calls) <= 6
+    assert scene.mail() == [] and len(office.member("ann").turn.fingerprints) <= 6

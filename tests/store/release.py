@@ -64,7 +64,8 @@ def views(office):
 
     said = {line: office.json(*line.split()) for line in ("status", "ledger", "task list", "inbox --peek", "note")}
     said["config"] = {key: row["value"] for key, row in office.json("config")["settings"].items()}
-    said["mail of ann"] = office.json("inbox", "--peek", session=office.member("ann").session)
+    if not said["status"]["closed"]:
+        said["mail of ann"] = office.json("inbox", "--peek", session=office.member("ann").session.id)
     return lasting({**said, "events": len(office.nest("log", "--json").splitlines())})
 
 

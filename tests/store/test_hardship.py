@@ -31,7 +31,7 @@ def read_only_folder(office):
 
 
 def run(office, script, *words, enter=None, **payload):
-    given = {"session_id": office.member("ann").session, "cwd": str(office.repo), **payload}
+    given = {"session_id": office.member("ann").session.id, "cwd": str(office.repo), **payload}
     given["transcript_path"] = str(office.transcript(given["session_id"]))
     command = [sys.executable, "-I", "-S", "-B", os.path.join(place.PLUGIN, script), *words]
     return subprocess.run(command, input=json.dumps(given), capture_output=True, text=True, preexec_fn=enter)

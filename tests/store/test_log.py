@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from nest.org import replay
+from nest.org.events import Event
 from nest.org.state import TABLES, State
 from nest.session import dispatch
 from nest.store import log, place, snapshot
@@ -33,7 +34,7 @@ def busy_day(office, seed, steps=60):
     chance = random.Random(seed)
     office.init("isolation=never", "limits.max_concurrent=3", executive=True)
     for step in range(steps):
-        present = [name for name, member in office.org.state.members.items() if member.session]
+        present = [name for name, member in office.org.state.members.items() if member.session.id]
         one, other = chance.choice(present), chance.choice([*office.org.state.members, "human"])
         words = chance.choice(
             [
@@ -95,7 +96,7 @@ def test_a_torn_or_foreign_line_loses_no_other_event(office, damage):
 def test_an_event_of_a_later_release_is_passed_over(office):
     office.init()
     before = office.org.state.position
-    office.org.append({"type": "dreamed", "member": "ann", "colour": [1]})
+    office.record(Event(type="dreamed", member="ann", colour=[1]))
     assert (office.org.state.position, office.org.state.damaged) == (before + 1, 0)
 
 
@@ -118,7 +119,7 @@ def test_a_damaged_snapshot_changes_nothing(office, spoil):
 
     path.write_bytes(spoil(path.read_bytes()))
 
-    assert place.may_know(org.folder, org.state.members["ann"].session)
+    assert place.may_know(org.folder, org.state.members["ann"].session.id)
     assert whole(office.org.state) == whole(org.state)
 
 

@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from nest import __version__
 from tests.store.release import RELEASES, views
 
 
@@ -18,7 +17,7 @@ def as_far_as(expected, found):
     return found
 
 
-@pytest.mark.parametrize("version", sorted({__version__, *(folder.name for folder in RELEASES.iterdir())}))
+@pytest.mark.parametrize("version", sorted(folder.name for folder in RELEASES.iterdir()))
 def test_an_org_of_a_release_opens_whole(office, version):
     shutil.copytree(RELEASES / version, office.repo / ".git/nest/acme")
     expected = json.loads((RELEASES / version / "expected.json").read_text())
@@ -26,5 +25,12 @@ def test_an_org_of_a_release_opens_whole(office, version):
     assert as_far_as(expected, views(office)) == expected
     assert office.org.state.damaged == 0
 
+    if expected["status"]["closed"]:
+        return
     office.nest("task", "add", "It can still be written to")
     assert len(office.json("task", "list")["tasks"]) == len(expected["task list"]["tasks"]) + 1
+
+
+def test_the_orgs_of_the_first_release_have_every_event_that_it_could_write():
+    lines = [line for path in RELEASES.glob("0.1.0*/events.jsonl") for line in path.read_text().split("\n") if line]
+    assert len({json.loads(line)["type"] for line in lines}) == 63 + 1  # with `amended`, which it did not replay

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from nest import __version__, cli
-from nest.harness import claude_install
+from nest.harness.claude import install as claude_install
 from nest.rehearsal import assumptions
 from nest.store import place
 from nest.views import checkup

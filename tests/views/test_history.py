@@ -4,7 +4,7 @@ import pytest
 
 
 def say(office, name, *texts):
-    with open(office.transcript(office.member(name).session), "a") as file:
+    with open(office.transcript(office.member(name).session.id), "a") as file:
         for text in texts:
             line = {"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}}
             file.write(f"{json.dumps(line)}\nnot JSON\n")

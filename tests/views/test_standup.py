@@ -43,10 +43,10 @@ def test_setbacks_and_notes_are_told_and_repeats_are_counted(office, org):
     for _ in range(3):
         org.add("faulted", "api", kind="limited", text="429")
     org.add("moved", task=1, state="escalated", text="too hard")
-    org.add("noted", "api", text="The port is 8400")
+    org.add("noted", "api", text="The port is 8400", task=0)
     org.write()
     digest = office.nest("standup")
-    assert "- Task 1 (Parse) was escalated: too hard\n- api stopped: 429 (3 times)" in digest
+    assert "- api stopped: 429 (3 times)\n- Task 1 (Parse) was escalated: too hard" in digest
     assert "## Notes\n\n- **api** The port is 8400" in digest
 
 

@@ -55,14 +55,20 @@ def test_json_keeps_the_contract_the_whole_objective_and_the_retired(office):
     data, api = office.json("status"), office.member("api")
     assert data["objective"] == objective
     assert [(row["name"], row["health"]) for row in data["members"]] == [("api", "ok"), ("web", "retired")]
-    contract = {"supervisor": "human", "tier": "staff", "session": api.session, "pid": None, "cwd": api.cwd}
+    contract = {
+        "supervisor": "human",
+        "tier": "staff",
+        "session": api.session.id,
+        "pid": None,
+        "cwd": api.workspace.cwd,
+    }
     assert {**contract, "spent_usd": 0, "budget_usd": 2}.items() <= data["members"][0].items()
     assert "web" not in office.nest("status")
 
 
 def test_the_text_never_unpacks_retired_members(office, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", "")  # so that it is put back
-    history.make(office.repo, events=100, members=10, departed=20)
+    history.make(office.repo, length=100, members=10, departed=20)
     org = office.org
     status.as_lines(status.as_data(org, retired=False), cells.Canvas(80, False))
     assert "retired" not in vars(org.state)
@@ -145,7 +151,7 @@ def test_the_status_line_shows_its_own_org_and_records_the_usage_window(office):
     office.init(executive=True)
     office.nest("init", "--name", "other", "--objective", "Else")
     window = {"five_hour": {"used_percentage": 95, "resets_at": int(time.time()) + 600}}
-    given = json.dumps({"session_id": office.member("executive").session, "rate_limits": window}).encode()
+    given = json.dumps({"session_id": office.member("executive").session.id, "rate_limits": window}).encode()
     assert office.nest("status", "--line", stdin=given) == "nest acme: 1/1 working · $0.00 of $20.00\n"
     assert office.org.state.windows["five_hour"][0] == 95
     assert "$0.00 of $20.00 API-equivalent" in office.nest("status", "--org", "acme")

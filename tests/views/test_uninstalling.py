@@ -10,7 +10,7 @@ def test_the_manual_s_commands_leave_the_repository_as_it_was_but_for_what_lande
     office.init()
     for name in ("api", "web"):
         office.hire(name)
-        Path(office.member(name).cwd, f"{name}.txt").write_text("work")
+        Path(office.member(name).workspace.cwd, f"{name}.txt").write_text("work")
     office.nest("report", "--status", "done", "--summary", "Done.", by="api")
     office.stop("api")
     office.steward()

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from nest.errors import Refused
-from nest.workspace import merge, trees
+from nest.workspace import layout, merge, trees
 from nest.workspace.git import attempt, branch, commit_all, contains, git, operations, resolve, uncommitted
 
-TARGET = trees.integration("o")
+TARGET = layout.integration("o")
 
 
 @pytest.fixture
@@ -163,7 +163,7 @@ def test_the_refinery_resolves_a_staged_conflict(root, hire, land, other, commit
     other(a="other")
     assert merge.stage(refinery, TARGET, commit(tree, a="mine", c="mine"), base) == ["a"]
     assert branch(refinery) == own
-    assert git(root, "show", trees.ref_for("leftovers", refinery) + ":leftover") == "keep"
+    assert git(root, "show", layout.ref_for("leftovers", refinery) + ":leftover") == "keep"
     with pytest.raises(Refused, match="markers"):
         commit_all(refinery, "Too soon")
     other(b="later")
@@ -180,8 +180,8 @@ def test_the_users_checkout_is_never_used_for_merging(root):
 
 
 def test_pinning(root):
-    merge.pin(root, "o/task-1", "main")
+    merge.pin(root, "refs/nest/o/task-1", "main")
     assert resolve(root, "refs/nest/o/task-1") == resolve(root)
     for _ in range(2):
-        merge.unpin(root, "o/task-1")
+        merge.unpin(root, "refs/nest/o/task-1")
     assert git(root, "for-each-ref", "refs/nest") == ""

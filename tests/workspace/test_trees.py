@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from nest.errors import Refused
-from nest.workspace import trees
+from nest.workspace import layout, trees
 from nest.workspace.git import attempt, branch, contains, git, git_dir, operations, resolve, uncommitted
 
 
 def test_hires_of_one_name_at_once_get_a_tree_each(root):
     with ThreadPoolExecutor(8) as pool:
         made = dict(pool.map(lambda _: trees.create(root, "o", "integration", "main"), range(8)))
-    git(root, "branch", trees.integration("o"))
+    git(root, "branch", layout.integration("o"))
     assert len(set(made.values())) == 8
     assert all(branch(path) == name and not uncommitted(path) for path, name in made.items())
     assert uncommitted(root) == []

@@ -3,70 +3,80 @@
 from __future__ import annotations
 
 from nest.org import budget
-from nest.org.replay.messages import climbed, close_requests, take_back
-from nest.org.state import HUMAN, Member, State
+from nest.org.member import Mailbox
+from nest.org.replay.messages import close_requests, pass_up, show_again, take_back
+from nest.org.replay.work import drop_carried
+from nest.org.state import HUMAN, NEST, Member, State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from nest.org.state import Event
-
-TERMS = ("role", "attended", "backend", "mode", "model", "read_only", "plan", "cwd", "isolated")
+    from nest.org import events
 
 
-def founded(s: State, m: Member, e: Event) -> None:
-    s.root, s.branch, s.objective, s.founded = e["root"], e["branch"], s.offset, e["t"]
+def founded(s: State, m: Member, e: events.Founded) -> None:
+    s.root, s.branch, s.objective_offset, s.founded = e.root, e.branch, s.offset, e.t
+    s.settings = dict(e.settings)
 
 
-def closed(s: State, m: Member, e: Event) -> None:
+def amended(s: State, m: Member, e: events.Amended) -> None:
+    s.settings = {**s.settings, **e.settings}
+
+
+def closed(s: State, m: Member, e: events.Closed) -> None:
     s.closed = True
 
 
-def halted(s: State, m: Member, e: Event) -> None:
-    s.halted = e["text"]
+def halted(s: State, m: Member, e: events.Halted) -> None:
+    s.halted = e.text
     if m.name in s.members:
         s.urgent = s.position
     for member in s.members.values():
-        if not member.attended and member.phase in ("starting", "busy"):
-            member.interrupted = bool(member.session)
-            member.phase = "idle" if member.session else "queued"
-            member.ticket, member.until = "", 0.0
+        if member.at_work and not member.attended:
+            member.phase = "idle" if member.session.id else "queued"
+            member.turn.halted_midway, member.turn.call_deadline = bool(member.session.id), 0.0
+            member.session.ticket = ""
 
 
-def resumed(s: State, m: Member, e: Event) -> None:
+def resumed(s: State, m: Member, e: events.Resumed) -> None:
     s.halted, s.tripped, s.failures = "", False, {}
-    s.plan = "checking" if s.plan == "red" else s.plan
+    if s.plan == "red":
+        s.plan = "checking"
     for member in s.members.values():
-        member.seen, member.interrupted, member.fault, member.stuck = e["t"], False, "", False
+        member.turn.last_seen, member.turn.halted_midway = e.t, False
+        member.fault.clear()
 
 
-def booted(s: State, m: Member, e: Event) -> None:
-    s.boot = e["boot"]
+def booted(s: State, m: Member, e: events.Booted) -> None:
+    s.boot = e.boot
 
 
-def jumped(s: State, m: Member, e: Event) -> None:
+def jumped(s: State, m: Member, e: events.Jumped) -> None:
     """The clock jumped or the machine slept, so every wait starts again."""
     for member in s.members.values():
-        member.until = member.until and e["t"] + member.until - member.seen
-        member.seen, member.calm = e["t"], 0.0
+        member.turn.restart_clock(e.t)
+        member.mailbox.burst_ends = 0.0
     for mail in s.mail.values():
-        mail.since, mail.hold = e["t"], 0.0
+        mail.since, mail.held_until = e.t, 0.0
     for request in s.requests.values():
-        request.since = e["t"]
+        request.since = e.t
 
 
-def hired(s: State, m: Member, e: Event) -> None:
-    name, supervisor = e["member"], e["supervisor"]
-    if name in s.members or name in ("", HUMAN) or (supervisor != HUMAN and supervisor not in s.members):
+def hired(s: State, m: Member, e: events.Hired) -> None:
+    name = e.member
+    if name in s.members or name in ("", HUMAN) or (e.supervisor != HUMAN and e.supervisor not in s.members):
         raise ValueError(name)
-    member = Member(name=name, supervisor=supervisor, budget=e["usd"], since=e["t"], seen=e["t"])
-    vars(member).update({key: e[key] for key in TERMS if e.get(key)})
+    member = Member(name=name, supervisor=e.supervisor, role=e.role, hired_at=e.t, attended=e.attended)
+    member.backend, member.mode, member.model = e.backend or member.backend, e.mode or member.mode, e.model
+    member.read_only, member.approach = e.read_only, e.plan
+    member.workspace.cwd, member.workspace.isolated = e.cwd, e.isolated
+    member.meter.budget, member.turn.last_seen = e.usd, e.t
     if name in s.retired:
-        _set_aside(s, s.retired.pop(name))
+        _free_name(s, s.retired.pop(name))
     s.members[name] = member
 
 
-def _set_aside(s: State, former: Member) -> None:
-    """Free a retired member's name, and keep its record under another."""
+def _free_name(s: State, former: Member) -> None:
+    """Keep a retired member's record under another name."""
     name, former.name = former.name, f"{former.name}~{s.position}"
     s.retired[former.name] = former
     s.sessions = {key: former.name if value == name else value for key, value in s.sessions.items()}
@@ -75,130 +85,142 @@ def _set_aside(s: State, former: Member) -> None:
             task.owner = former.name
 
 
-def placed(s: State, m: Member, e: Event) -> None:
-    m.cwd, m.branch, m.base, m.clean = e["cwd"], e["branch"], e["base"], False
-    m.saved, m.forsaken = e.get("ref") or m.saved, False
+def placed(s: State, m: Member, e: events.Placed) -> None:
+    """A worktree that is placed anew no longer holds a canceled task's changes."""
+    m.workspace.place(e.cwd, e.branch, e.base, e.ref)
+    if m.workspace.task and s.tasks[m.workspace.task].stage == "canceled":
+        m.workspace.task = 0
 
 
-def launched(s: State, m: Member, e: Event) -> None:
+def launched(s: State, m: Member, e: events.Launched) -> None:
     if m.phase == "retired":
         return
-    m.phase, m.seen, m.spawned, m.pid, m.gone, m.fault = "starting", e["t"], False, 0, False, ""
-    m.ticket = e["ticket"]
-    if m.ticket:
-        s.tickets[m.ticket] = m.name
-        m.job = ""
+    m.session.launch(e.ticket)
+    m.phase, m.turn.last_seen, m.fault.kind = "starting", e.t, ""
+    if e.ticket:
+        s.tickets[e.ticket] = m.name
 
 
-def spawned(s: State, m: Member, e: Event) -> None:
-    m.spawned, m.job, m.seen = True, e["job"] or m.job, e["t"]
-    if not m.pid:
-        m.pid, m.birth = e["pid"], e["birth"]
+def spawned(s: State, m: Member, e: events.Spawned) -> None:
+    m.session.spawned, m.session.job, m.turn.last_seen = True, e.job or m.session.job, e.t
+    if not m.session.pid:
+        m.session.pid, m.session.birth = e.pid, e.birth
 
 
-def bound(s: State, m: Member, e: Event) -> None:
-    session = e["session"]
-    s.sessions[session] = m.name
-    s.tickets.pop(m.ticket, None)
-    if session != m.session:
-        _end_session(m)
-        m.session, m.handover, m.ticket = session, "", ""
-        # Only now is the last session's account closed: its final requests are counted after it is replaced.
-        m.earlier, m.metered, m.official, m.unlisted, m.before, m.cursors = m.spent, 0.0, 0.0, 0.0, 0.0, {}
-    if e.get("attended"):  # a person's session takes the position, and what it spent so far is theirs
-        m.attended, m.phase, m.typed, m.before, m.fault, m.stuck = True, e["state"], True, -1.0, "", False
-        m.cwd, m.job, m.interrupted = e["cwd"] if not m.branch else m.cwd, "", False
-        for mail in s.mail.values():
-            mail.shown = mail.shown and mail.holder != m.name
-    m.pid, m.birth, m.job = e["pid"], e["birth"], e["job"] or m.job
-    m.transcript, m.gone, m.seen = e["transcript"], False, e["t"]
+def bound(s: State, m: Member, e: events.Bound) -> None:
+    s.sessions[e.session] = m.name
+    s.tickets.pop(m.session.ticket, None)
+    if e.session != m.session.id:
+        _change_session(m, e.session)
+        m.meter.open_session()  # only now, since a session's final requests are counted after it is replaced
+    if e.attended:
+        _seat_person(s, m, e)
+    m.session.attach_process(e.pid, e.birth, e.job, e.transcript)
+    m.turn.last_seen = e.t
     if m.attended:
-        take_back(s, m, e)
+        take_back(s, m, e.t)
 
 
-def strayed(s: State, m: Member, e: Event) -> None:
+def _seat_person(s: State, m: Member, e: events.Bound) -> None:
+    """A person's session takes the position, and what it has spent so far is theirs."""
+    m.attended, m.phase, m.session.job = True, e.state or "idle", ""
+    m.turn.typed, m.turn.halted_midway, m.meter.before_joining = True, False, -1.0
+    m.fault.clear()
+    if not m.workspace.branch:
+        m.workspace.cwd = e.cwd
+    show_again(s, m)
+
+
+def _change_session(m: Member, successor: str, reason: str = "") -> None:
+    m.session.succeed(m.backend, successor, reason)
+    m.turn.fingerprints, m.meter.context_tokens, m.resolutions = [], 0, 0
+
+
+def strayed(s: State, m: Member, e: events.Strayed) -> None:
     """A session that the member no longer has came to life."""
-    s.sessions[e["session"]] = m.name
-    if e["ticket"] != m.ticket:  # a revived session reads the settings file of its replacement
-        s.tickets.pop(e["ticket"], None)
-    if e["job"]:
-        s.strays[e["job"]] = e["backend"]
+    s.sessions[e.session] = m.name
+    if e.ticket != m.session.ticket:  # a revived session reads the settings file of its replacement
+        s.tickets.pop(e.ticket, None)
+    if e.job:
+        s.strays[e.job] = e.backend
 
 
-def reaped(s: State, m: Member, e: Event) -> None:
-    s.strays.pop(e["job"], None)
+def reaped(s: State, m: Member, e: events.Reaped) -> None:
+    s.strays.pop(e.job, None)
 
 
-def _end_session(m: Member) -> None:
-    if m.transcript:
-        m.predecessors = [*m.predecessors, [m.backend, m.transcript]]
-    m.session, m.transcript, m.calls, m.context, m.merges = "", "", [], 0, 0
-
-
-def replaced(s: State, m: Member, e: Event) -> None:
+def replaced(s: State, m: Member, e: events.Replaced) -> None:
     """The member's next session is a fresh one. The old one is disowned at once."""
     if m.phase == "retired":
         return
-    m.handover = e["text"][:500]
-    _end_session(m)
-    m.phase, m.ticket, m.clean = "queued", "", e.get("clean", False)
-    m.model, m.backend, m.mode = (e.get(key, getattr(m, key)) for key in ("model", "backend", "mode"))
-    m.fault, m.stuck, m.status, m.said, m.until, m.nudges = "", False, "", 0, 0.0, 0
+    _change_session(m, "", e.text[:500])
+    m.phase, m.report.status, m.workspace.start_clean = "queued", "", e.clean
+    m.model = e.model if e.backend else e.model or m.model  # another harness may have no model but its own
+    m.backend, m.mode = e.backend or m.backend, e.mode or m.mode
+    m.turn.end(m.turn.last_seen)
+    m.fault.clear()
+    m.fault.nudges = 0
     close_requests(s, m.name)
-    for mail in s.mail.values():
-        if mail.holder == m.name:
-            mail.shown = False
+    show_again(s, m)
+    if e.clean and m.workspace.task:
+        drop_carried(s, s.tasks[m.workspace.task])
 
 
-def exited(s: State, m: Member, e: Event) -> None:
-    m.gone = True
+def exited(s: State, m: Member, e: events.Exited) -> None:
+    m.session.exited = True
     if m.attended and m.phase == "busy":
-        m.phase = "idle"
+        m.rest()
 
 
-def retiring(s: State, m: Member, e: Event) -> None:
-    m.retiring = e["id"]
+def retiring(s: State, m: Member, e: events.Retiring) -> None:
+    m.retirement_mail = e.id
 
 
-def retired(s: State, m: Member, e: Event) -> None:
+def retired(s: State, m: Member, e: events.Retired) -> None:
     """Its subordinates and its mail move up, and only what it spent stays charged to its supervisor."""
     del s.members[m.name]
     s.retired[m.name] = m
-    m.phase, m.ticket = "retired", ""
-    (s.members.get(m.supervisor) or s).departed += budget.charged(m)
+    m.phase, m.session.ticket = "retired", ""
+    budget.charge_supervisor(s, m.supervisor, budget.charged(m))
     close_requests(s, m.name)
     for other in s.members.values():
         if other.supervisor == m.name:
             other.supervisor = m.supervisor
-    for mail in [mail for mail in s.mail.values() if mail.holder == m.name]:
-        mail.holder = m.supervisor
-        if mail.shown or (mail.sender == "nest" and mail.kind != "alert"):
-            del s.mail[mail.id]
-    for request in s.requests.values():
-        if request.holder == m.name:
-            climbed(s, Member(), {"id": request.id, "to": m.supervisor, "t": e["t"]})
+    _hand_mail_up(s, m, e.t)
     if s.planner == m.name:
         s.planner = m.supervisor
-    for field in ("claims", "calls", "talk", "known", "warned", "first", "action"):
-        vars(m).pop(field, None)
+    # What only a member at work needs would weigh on every snapshot.
+    m.claims, m.rulings, m.warnings, m.mailbox = (), (), (), Mailbox()
+    m.turn.fingerprints, m.turn.first_message, m.turn.action = (), "", ""
 
 
-def cleared(s: State, m: Member, e: Event) -> None:
-    m.cleared, m.saved, m.branch, m.hands, m.gone = True, e["ref"] or m.saved, "", {}, True
-    if not m.session and not m.predecessors:  # it never started, so it leaves no trace in the chart
+def _hand_mail_up(s: State, leaver: Member, now: float) -> None:
+    for mail in [mail for mail in s.mail.values() if mail.holder == leaver.name]:
+        mail.holder = leaver.supervisor
+        if mail.shown or (mail.sender == NEST and mail.kind != "alert"):
+            del s.mail[mail.id]
+    for request in s.requests.values():
+        if request.holder == leaver.name:
+            pass_up(s, request.id, leaver.supervisor, now)
+
+
+def cleared(s: State, m: Member, e: events.Cleared) -> None:
+    m.workspace.remove(e.ref)
+    m.cleared, m.session.exited = True, True
+    if not m.session.id and not m.session.predecessors:  # it never started, so it leaves no trace in the chart
         s.retired.pop(m.name)
 
 
-def provisioned(s: State, m: Member, e: Event) -> None:
-    m.hands = {**m.hands, e["hands"]: e["handle"]}
+def provisioned(s: State, m: Member, e: events.Provisioned) -> None:
+    m.workspace.hands = {**m.workspace.hands, e.hands: e.handle}
 
 
-def dropped(s: State, m: Member, e: Event) -> None:
-    m.hands = {name: handle for name, handle in m.hands.items() if name != e["hands"]}
+def dropped(s: State, m: Member, e: events.Dropped) -> None:
+    m.workspace.hands = {name: handle for name, handle in m.workspace.hands.items() if name != e.hands}
 
 
 EVENTS = (
-    *(founded, closed, halted, resumed, booted, jumped),
+    *(founded, amended, closed, halted, resumed, booted, jumped),
     *(hired, placed, launched, spawned, bound, replaced, exited, retiring, retired, cleared),
     *(strayed, reaped, provisioned, dropped),
 )

@@ -7,74 +7,102 @@ from nest.org.state import HUMAN, NEST, Mail, Member, Request, State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from nest.org.state import Event
+    from nest.org import events
+    from nest.org.words import LoggedTopic, MailKind, Topic
 
 EXCHANGES = 3  # of nothing but talk, after which mail between two members wakes neither
 BURST = 2.0  # seconds within which mail from several senders counts as one burst
 REPEAT = 0.3  # the same, for one sender
 AT_HAND = 40  # pieces of mail
+TOPICS: dict[LoggedTopic, Topic] = {
+    "question": "question",
+    "permission": "permission",
+    "plan": "approach",
+    "graph": "plan",
+}
 
 
-def sent(s: State, m: Member, e: Event) -> None:
-    to, kind, text = chart.heir(s, e["to"]), e["kind"], e["text"]
-    mail = Mail(id=s.position, sender=m.name, to=to, holder=to, kind=kind, offset=s.offset, since=e["t"])
-    vars(mail).update({key: e[key] for key in ("wake", "about") if e.get(key)})
+def sent(s: State, m: Member, e: events.Sent) -> None:
+    if not e.to:
+        raise ValueError("mail to nobody")
+    to = chart.heir(s, e.to)
+    mail = Mail(id=s.position, sender=m.name, to=to, holder=to, kind=e.kind, offset=s.offset, since=e.t)
+    mail.wake, mail.about = e.wake, e.about
     s.mail[mail.id] = mail
-    if kind == "report":
+    if e.kind == "report":
         _note_report(s, m, mail, e)
-    if "topic" in e:
-        line = text if len(text) <= 200 else f"(cut: `nest inbox --id {mail.id}`) {text[:160]}…"
-        _open_request(s, m, mail, e["topic"], line, e.get("call", 0))
+    if e.topic:
+        _open_request(s, m, mail, e)
     reader = s.members.get(to)
     if reader is None:
         _reach_human(s, mail)
         _shelve(s)
         return
-    if kind in ("message", "nudge") and m.name != NEST:
-        _note_answer(s, m, reader)
-    if kind in ("message", "report") and mail.wake and m.name in s.members and "status" not in e:
-        mail.wake = min(m.talk.get(to, 0), reader.talk.get(m.name, 0)) < EXCHANGES
-        m.talk = {**m.talk, to: m.talk.get(to, 0) + 1}
+    if e.kind in ("message", "nudge") and m.name != NEST and not e.broadcast:
+        _note_word(s, m, reader, e)
+    if mail.wake and _is_talk(s, e):
+        _count_talk(m, reader, mail)
     if mail.wake:
-        sender, when = reader.mailed
-        gap = REPEAT if sender == m.name else BURST
-        reader.mailed, reader.calm = [m.name, e["t"]], e["t"] + gap if 0 <= e["t"] - when < gap else 0.0
+        _note_burst(reader, mail)
 
 
-def _note_report(s: State, m: Member, mail: Mail, e: Event) -> None:
-    m.report, m.summary = s.offset, e["text"][:200]
+def _note_report(s: State, m: Member, mail: Mail, e: events.Sent) -> None:
+    m.report.offset, m.report.summary = s.offset, e.text[:200]
     if m.attended:
-        m.chats = 0 if m.typed or m.calls else m.chats + 1
-    if e.get("status", "progress") != "progress":
-        close_requests(s, m.name, "question")
-        m.status, m.said, mail.hold = e["status"], mail.id, e["t"] + e.get("hold", 0)
+        worked = m.turn.typed or m.turn.fingerprints
+        m.mailbox.wakes_without_tools = 0 if worked else m.mailbox.wakes_without_tools + 1
+    if e.status not in ("", "progress"):
+        m.report.status, m.turn.status_mail, mail.held_until = e.status, mail.id, e.t + e.hold
+        if e.status == "done" or e.v == 1:  # in format 1, any status took the place of earlier questions
+            close_requests(s, m.name, "question")
 
 
-def _open_request(s: State, m: Member, mail: Mail, topic: str, line: str, call: int) -> None:
-    if topic in ("plan", "graph"):
+def _open_request(s: State, m: Member, mail: Mail, e: events.Sent) -> None:
+    topic = TOPICS[e.topic]
+    if topic in ("approach", "plan"):  # a revision replaces the one that is waiting
         close_requests(s, m.name, topic)
-    if topic == "plan":
-        m.plan = "needed"
-    s.requests[mail.id] = Request(
-        id=mail.id, member=m.name, topic=topic, holder=mail.to, line=line, offset=s.offset, since=mail.since, call=call
-    )  # fmt: skip
+    if topic == "approach":
+        m.approach = "needed"
+    line = e.text if len(e.text) <= 200 else f"(cut: `nest inbox --id {mail.id}`) {e.text[:160]}…"
+    request = Request(id=mail.id, member=m.name, topic=topic, holder=mail.to, line=line, offset=s.offset, since=e.t)
+    request.call_fingerprint = e.call
+    s.requests[mail.id] = request
 
 
-def _note_answer(s: State, sender: Member, reader: Member) -> None:
-    """A word from above answers a member's question, and gives one that nest gave up on another try."""
+def _note_word(s: State, sender: Member, reader: Member, e: events.Sent) -> None:
+    """A word from above may answer one question, and gives a member that nest gave up on another try."""
     for request in s.requests.values():
         request.exchanges += {request.member, request.rival} == {sender.name, reader.name}
-    above = reader.supervisor
-    while above in s.members and above != sender.name:
-        above = s.members[above].supervisor
-    # One who passed the question on has no answer to give, and may only be saying so.
-    passed_on = any(r.member == reader.name and sender.name in r.passers for r in s.requests.values())
-    if above == sender.name and not passed_on:
+    # One who passed a question on has no answer to give, and may only be saying so.
+    passed_on = any(r.member == reader.name and sender.name in r.passed_up_by for r in s.requests.values())
+    if not e.answers and (passed_on or sender.name not in chart.above(s, reader.name)):
+        return
+    if e.v == 1:  # in format 1, it answered them all
         close_requests(s, reader.name, "question")
-        reader.said = reader.said if reader.status == "done" else 0
-        reader.reminded, reader.status = False, ""
-        if reader.stuck:
-            reader.fault, reader.stuck = "", False
+    elif e.answers in s.requests:
+        _close(s, s.requests[e.answers])
+    if reader.report.status != "done":
+        reader.turn.status_mail = 0
+    reader.turn.asked_for_status, reader.report.status = False, ""
+    if reader.fault.given_up:
+        reader.fault.clear()
+
+
+def _is_talk(s: State, e: events.Sent) -> bool:
+    return e.kind in ("message", "report") and e.member in s.members and not e.status and not e.answers
+
+
+def _count_talk(sender: Member, reader: Member, mail: Mail) -> None:
+    said, heard = sender.mailbox.sent_since_working, reader.mailbox.sent_since_working
+    mail.wake = min(said.get(reader.name, 0), heard.get(sender.name, 0)) < EXCHANGES
+    sender.mailbox.sent_since_working = {**said, reader.name: said.get(reader.name, 0) + 1}
+
+
+def _note_burst(reader: Member, mail: Mail) -> None:
+    box = reader.mailbox
+    gap = REPEAT if box.last_sender == mail.sender else BURST
+    box.burst_ends = mail.since + gap if 0 <= mail.since - box.last_sent_at < gap else 0.0
+    box.last_sender, box.last_sent_at = mail.sender, mail.since
 
 
 def _reach_human(s: State, mail: Mail) -> None:
@@ -84,96 +112,109 @@ def _reach_human(s: State, mail: Mail) -> None:
 
 def _shelve(s: State) -> None:
     """Mail that the human never reads must not slow every hook."""
-    if len(s.mail) > AT_HAND:
-        open_ = {*s.requests, *(member.said for member in s.members.values())}
-        plain = [m for m in s.mail.values() if m.to == HUMAN and m.kind != "alert" and m.id not in open_]
-        if len(plain) > AT_HAND // 2:
-            s.older.update({mail.id: s.mail.pop(mail.id) for mail in plain})
-            s.shelved = len(s.older)
+    if len(s.mail) <= AT_HAND:
+        return
+    still_open = {*s.requests, *(member.turn.status_mail for member in s.members.values())}
+    plain = [m for m in s.mail.values() if m.to == HUMAN and m.kind != "alert" and m.id not in still_open]
+    if len(plain) > AT_HAND // 2:
+        s.older.update({mail.id: s.mail.pop(mail.id) for mail in plain})
+        s.shelved = len(s.older)
 
 
-def close_requests(s: State, name: str, topic: str = "") -> None:
+def close_requests(s: State, name: str, topic: Topic | None = None) -> None:
     for request in list(s.requests.values()):
-        if request.member == name and topic in ("", request.topic):
-            del s.requests[request.id]
-            if request.id in s.mail and s.mail[request.id].to != request.holder:  # it climbed for an answer
-                s.mail[request.id].wake = False
+        if request.member == name and topic in (None, request.topic):
+            _close(s, request)
 
 
-def read(s: State, m: Member, e: Event) -> None:
+def _close(s: State, request: Request) -> None:
+    del s.requests[request.id]
+    if request.id in s.mail and s.mail[request.id].to != request.holder:  # it climbed for an answer
+        s.mail[request.id].wake = False
+
+
+def read(s: State, m: Member, e: events.Read) -> None:
     """A session's mail is kept until its turn ends, in case the process dies before the model sees it."""
-    for mail in [s.mail[key] for key in e["ids"] if key in s.mail]:
-        if mail.attached >= e["offset"]:  # attached while the reader was reading the rest
-            mail.offset, mail.attached, mail.wake = mail.attached, 0, False
+    for mail in [s.mail[key] for key in e.ids if key in s.mail]:
+        if mail.last_message_offset >= e.offset:  # it was added while the reader was reading the rest
+            mail.offset, mail.last_message_offset, mail.wake = mail.last_message_offset, 0, False
         elif m.phase == "busy":
             mail.shown = True
         else:
             del s.mail[mail.id]
-    for key in e["ids"] if m.name == HUMAN else ():
-        s.shelved -= bool(s.older.pop(key, None))
-    if "known" in e:
-        m.known = e["known"]
+    if m.name == HUMAN:
+        s.shelved -= sum(bool(s.older.pop(key, None)) for key in e.ids)
+    if e.known is not None:
+        m.mailbox.team_as_told = e.known
 
 
-def unread(s: State, m: Member, e: Event) -> None:
-    for key in e["ids"]:
+def unread(s: State, m: Member, e: events.Unread) -> None:
+    for key in e.ids:
         if key in s.mail:
             s.mail[key].shown = False
 
 
-def climbed(s: State, m: Member, e: Event) -> None:
-    key, to = e["id"], e["to"]
-    if key in s.requests:
-        request = s.requests[key]
-        request.holder, request.since = to, e["t"]
-        if m.name and request.topic == "question":
-            request.passers = [*request.passers, m.name]
-        kind = "question" if request.topic in ("question", "dispute") else "approval"
+def show_again(s: State, m: Member) -> None:
+    """A member's new session has seen none of what the last one was shown."""
+    for mail in s.mail.values():
+        if mail.holder == m.name:
+            mail.shown = False
+
+
+def climbed(s: State, m: Member, e: events.Climbed) -> None:
+    request = s.requests.get(e.id)
+    if request and request.topic == "question" and m.name:
+        request.passed_up_by = [*request.passed_up_by, m.name]
+    pass_up(s, e.id, e.to, e.t)
+
+
+def pass_up(s: State, key: int, to: str, now: float) -> None:
+    if request := s.requests.get(key):
+        request.holder, request.since = to, now
+        kind: MailKind = "question" if request.topic in ("question", "dispute") else "approval"
         s.mail.setdefault(key, Mail(id=key, sender=request.member, to=to, kind=kind, offset=request.offset))
     mail = s.mail[key]
-    mail.holder, mail.since, mail.wake, mail.shown = to, e["t"], True, False
+    mail.holder, mail.since, mail.wake, mail.shown = to, now, True, False
     _reach_human(s, mail)
 
 
-def take_back(s: State, m: Member, e: Event) -> None:
+def take_back(s: State, m: Member, now: float) -> None:
     """Mail that climbed past a member, and that nobody has read, returns once the member can take it."""
     for mail in s.mail.values():
         if mail.to == m.name and not mail.shown and mail.id not in s.requests:
-            mail.holder, mail.since = m.name, e["t"]
+            mail.holder, mail.since = m.name, now
 
 
-def held(s: State, m: Member, e: Event) -> None:
+def held(s: State, m: Member, e: events.Held) -> None:
     """A hook began or ceased to hold a tool call for a request."""
-    m.seen = e["t"]
-    if e["id"] in s.requests:
-        s.requests[e["id"]].waiting = e["ok"]
+    m.turn.last_seen = e.t
+    if e.id in s.requests:
+        s.requests[e.id].holds_call = e.ok
 
 
-def answered(s: State, m: Member, e: Event) -> None:
-    request = s.requests.pop(e["id"])
+def answered(s: State, m: Member, e: events.Answered) -> None:
+    request = s.requests.pop(e.id)
     s.mail.pop(request.id, None)
-    if request.member in s.members:
-        asker = s.members[request.member]
-        asker.until = asker.until and e["t"] + max(asker.until - asker.seen, 0)
-        asker.seen = e["t"]
-        if request.topic == "plan" and e["ok"]:
-            asker.plan = "approved"
+    if asker := s.members.get(request.member):
+        asker.turn.restart_clock(e.t)
+        if request.topic == "approach" and e.ok:
+            asker.approach = "approved"
 
 
-def replanned(s: State, m: Member, e: Event) -> None:
-    m.plan = "needed"
+def replanned(s: State, m: Member, e: events.Replanned) -> None:
+    m.approach = "needed"
 
 
-def told(s: State, m: Member, e: Event) -> None:
-    m.told = e["id"]
+def told(s: State, m: Member, e: events.Told) -> None:
+    m.mailbox.urgent_shown = e.id
 
 
-def notified(s: State, m: Member, e: Event) -> None:
-    s.notified = e["id"]
+def notified(s: State, m: Member, e: events.Notified) -> None:
+    s.notified = e.id
 
 
-def digested(s: State, m: Member, e: Event) -> None:
-    s.standup = e["id"]
+def digested(s: State, m: Member, e: events.Digested) -> None:
+    s.standup = e.id
 
 
 EVENTS = (sent, read, unread, climbed, held, answered, replanned, told, notified, digested)

@@ -8,58 +8,58 @@ from nest.org.state import Member, State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from nest.org.state import Event
+    from nest.org import events
 
-UNKNOWN = 1e9  # `before`, for a session whose past was not read: the harness's next figure tells it
+UNKNOWN = 1e9  # `before_joining`, for a session whose past was not read: the harness's next figure tells it
 
 
-def metered(s: State, m: Member, e: Event) -> None:
+def metered(s: State, m: Member, e: events.Metered) -> None:
     """Usage read from transcripts. It names where it began, so two hooks that race count it once."""
-    if e["session"] != m.session or any(m.cursors.get(key, (0,))[0] != at for key, at in e["start"].items()):
+    meter = m.meter
+    if e.session != m.session.id or any(meter.cursors.get(key, (0,))[0] != at for key, at in e.start.items()):
         return
-    usage = {model: (float(usd), int(tokens)) for model, (usd, tokens) in e["models"].items()}
-    cursors = {key: [int(at), str(last), float(usd), int(n)] for key, (at, last, usd, n) in e["cursors"].items()}
+    usage = {model: (float(usd), int(tokens)) for model, (usd, tokens) in e.models.items()}
+    cursors = {key: [int(at), str(last), float(usd), int(n)] for key, (at, last, usd, n) in e.cursors.items()}
     total = sum(usd for usd, _ in usage.values())
-    m.cursors, m.context = {**m.cursors, **cursors}, e["context"] or m.context
-    m.dearest, m.official = max(m.dearest, e["dearest"]), max(m.official, e["official"])
-    if m.before < 0:  # it has just joined, and all this is its person's
-        m.before = UNKNOWN if e.get("skipped") else max(total, m.official)
-        m.earlier, m.metered, m.unlisted = m.spent, 0.0, 0.0
+    meter.cursors, meter.context_tokens = {**meter.cursors, **cursors}, e.context or meter.context_tokens
+    meter.dearest_request, meter.by_harness = max(meter.dearest_request, e.dearest), max(meter.by_harness, e.official)
+    if meter.before_joining < 0:  # it has just joined, and all this is its person's
+        meter.before_joining = UNKNOWN if e.skipped else max(total, meter.by_harness)
+        meter.in_earlier_sessions, meter.in_transcripts, meter.in_no_transcript = meter.spent, 0.0, 0.0
     else:
-        m.metered += total
+        meter.in_transcripts += total
         for model, (usd, tokens) in usage.items():
-            had = m.models.get(model, (0.0, 0))
-            m.models = {**m.models, model: [had[0] + usd, had[1] + tokens]}
-    _settle(s, m)
+            had = meter.by_model.get(model, (0.0, 0))
+            meter.by_model = {**meter.by_model, model: [had[0] + usd, had[1] + tokens]}
+    _charge(s, m)
 
 
-def measured(s: State, m: Member, e: Event) -> None:
+def measured(s: State, m: Member, e: events.Measured) -> None:
     """The harness's own figure for the session, and a subscription's usage windows."""
-    s.windows.update(budget.newer_windows(s, e["windows"]))
-    if e["session"] == m.session:
-        m.official = max(m.official, e["official"])
-        if m.before >= 0:
-            _settle(s, m)
+    s.windows.update(budget.newer_windows(s, e.windows))
+    if e.session == m.session.id:
+        m.meter.by_harness = max(m.meter.by_harness, e.official)
+        if m.meter.before_joining >= 0:
+            _charge(s, m)
 
 
-def _settle(s: State, m: Member) -> None:
-    if m.before == UNKNOWN and m.official:
-        m.before = max(m.official - m.metered, 0.0)
-    charged = budget.charged(m)
-    more = max(m.earlier + max(m.metered + m.unlisted, m.official - m.before) - m.spent, 0.0)
-    m.spent += more
+def _charge(s: State, m: Member) -> None:
+    meter = m.meter
+    if meter.before_joining == UNKNOWN and meter.by_harness:
+        meter.before_joining = max(meter.by_harness - meter.in_transcripts, 0.0)
+    more = meter.charge()
     s.spent += more
-    if m.attended and m.typed:
-        m.exempt += more
-    if m.phase == "retired":  # its last request is counted after it has gone
-        (s.members.get(chart.heir(s, m.supervisor)) or s).departed += budget.charged(m) - charged
+    if m.attended and m.turn.typed:
+        meter.spent_typing += more
+    elif m.phase == "retired":  # its last request is counted after it has gone
+        budget.charge_supervisor(s, chart.heir(s, m.supervisor), more)
 
 
-def granted(s: State, m: Member, e: Event) -> None:
-    for member, usd in [(s.members[name], float(usd)) for name, usd in e["budgets"].items()]:
-        member.budget += usd
-    m.exhausted = False
-    take_back(s, m, e)
+def granted(s: State, m: Member, e: events.Granted) -> None:
+    for member, usd in [(s.members[name], float(usd)) for name, usd in e.budgets.items()]:
+        member.meter.budget += usd
+    m.meter.exhausted = False
+    take_back(s, m, e.t)
 
 
 EVENTS = (metered, measured, granted)

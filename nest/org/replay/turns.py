@@ -8,133 +8,143 @@ from nest.org.state import NEST, Mail, Member, State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from nest.org.state import Event
+    from nest.org import events
+    from nest.org.words import FaultKind
 
 REMEMBERED_FAILURES = 50
-FAILURES = ("crash", "hung", "error")
+FAILURES: tuple[FaultKind, ...] = ("crash", "hung", "error")
 
 
-def prompted(s: State, m: Member, e: Event) -> None:
+def prompted(s: State, m: Member, e: events.Prompted) -> None:
     if m.phase == "retired":
         return
-    m.typed, m.permission = e["typed"], e["permission"] or m.permission
-    m.phase, m.seen, m.until, m.began, m.action, m.gone = "busy", e["t"], 0.0, 0.0, "", False
-    m.reminded, m.said, m.waiting, m.fault, m.stuck = False, 0, "", "", False
-    m.transcript = e.get("transcript") or m.transcript
-    m.unlisted = max(m.unlisted, m.official - m.before - m.metered)  # between turns both counts are whole
-    if m.typed:
-        m.talk, m.status, m.calls = {}, "", []
+    m.phase = "busy"
+    m.turn.begin(e.t, e.typed)
+    m.fault.clear()
+    m.meter.reconcile()
+    m.session.exited, m.session.permission_mode = False, e.permission or m.session.permission_mode
+    if e.typed:
+        m.mailbox.sent_since_working, m.report.status = {}, ""
         close_requests(s, m.name, "question")
 
 
-def called(s: State, m: Member, e: Event) -> None:
-    if m.nudges:
+def called(s: State, m: Member, e: events.Called) -> None:
+    if m.fault.nudges:
         _drop_nudges(s, m)
-    m.seen, m.action, m.retries = e["t"], e["action"], 0
-    m.until, m.began = max(m.until, e["t"] + e["timeout"]), m.began or e["t"]
-    m.permission = e["permission"] or m.permission
-    if e.get("worked"):
-        m.talk = {}
-    if e.get("touched"):
-        m.touched = True
+    m.fault.show_life()
+    m.turn.call(e.t, e.action, e.timeout)
+    m.session.permission_mode = e.permission or m.session.permission_mode
+    if e.worked:
+        m.mailbox.sent_since_working = {}
+    if e.touched:
+        m.workspace.touched = True
 
 
 def _drop_nudges(s: State, m: Member) -> None:
     """The silence is over, and a nudge that came after it would cost a turn."""
-    m.nudges = 0
+    m.fault.nudges = 0
     for mail in [mail for mail in s.mail.values() if (mail.sender, mail.kind, mail.to) == (NEST, "nudge", m.name)]:
         del s.mail[mail.id]
 
 
-def returned(s: State, m: Member, e: Event) -> None:
-    m.seen, m.action, m.began = e["t"], "", 0.0
-    if not e.get("subagent"):  # its parent may be in a long call meanwhile
-        m.until = 0.0
-    if "call" in e:  # a call that is not among the last few ends every cycle
-        kept = LONGEST_CYCLE * LOOP_STOP if e["call"] in m.calls[-LONGEST_CYCLE:] else LONGEST_CYCLE
-        m.calls = [*m.calls[1 - kept :], e["call"]]
+def returned(s: State, m: Member, e: events.Returned) -> None:
+    turn = m.turn
+    turn.last_seen, turn.action, turn.batch_began = e.t, "", 0.0
+    if not e.subagent:  # a subagent's parent may be in a long call meanwhile
+        turn.call_deadline = 0.0
+    if e.call:  # a call that is not among the last few ends every cycle
+        kept = LONGEST_CYCLE * LOOP_STOP if e.call in turn.fingerprints[-LONGEST_CYCLE:] else LONGEST_CYCLE
+        turn.fingerprints = [*turn.fingerprints[1 - kept :], e.call]
 
 
-def heartbeat(s: State, m: Member, e: Event) -> None:
-    m.seen, m.nudges, m.summary = e["t"], 0, e["text"][:200] or m.summary
+def heartbeat(s: State, m: Member, e: events.Heartbeat) -> None:
+    m.turn.last_seen, m.fault.nudges, m.report.summary = e.t, 0, e.text[:200] or m.report.summary
 
 
-def reminded(s: State, m: Member, e: Event) -> None:
+def reminded(s: State, m: Member, e: events.Reminded) -> None:
     """A Stop hook made the turn go on: to ask for a status, or because a gate failed."""
-    m.first, m.seen = m.first or e["text"], e["t"]
-    m.reminded = m.reminded or e["kind"] == "status"
+    m.turn.first_message, m.turn.last_seen = m.turn.first_message or e.text, e.t
+    m.turn.asked_for_status |= e.kind == "status"
 
 
-def stopped(s: State, m: Member, e: Event) -> None:
-    status = s.mail.get(m.said)
-    if status:
-        status.hold = 0.0
-    if "text" in e and status and not status.shown:
-        status.attached = s.offset
-    elif "text" in e:  # the status was read before the turn ended, so its last message follows quietly
+def stopped(s: State, m: Member, e: events.Stopped) -> None:
+    status = _release_status(s, m)
+    if e.text and status and not status.shown:
+        status.last_message_offset = s.offset
+    elif e.text:  # the status was read before the turn ended, so its last message follows quietly
         to = m.supervisor
         s.mail[s.position] = Mail(id=s.position, sender=m.name, to=to, holder=to, kind="report", offset=s.offset)
-    _end_turn(m, e)
-    if m.fault == "crash":  # the hook outlived its process, and the turn was whole
-        m.fault = ""
-    m.waiting, m.last, m.first, m.calls, m.nudges, m.retries = e["waiting"], e["call"], "", [], 0, 0
+    m.rest()
+    m.turn.complete(e.t, e.waiting, e.call)
+    m.fault.show_life()
+    if m.fault.kind == "crash":  # the hook outlived its process, and the turn was whole
+        m.fault.kind = ""
     for mail in [mail for mail in s.mail.values() if mail.shown and mail.holder == m.name]:
         del s.mail[mail.id]
 
 
-def _end_turn(m: Member, e: Event) -> None:
-    if m.phase != "retired":
-        m.phase = "idle"
-    m.seen, m.until, m.action, m.said, m.waiting = e["t"], 0.0, "", 0, ""
+def _release_status(s: State, m: Member) -> Mail | None:
+    """The status that this turn gave no longer waits for the turn's last message."""
+    status = s.mail.get(m.turn.status_mail)
+    if status:
+        status.held_until = 0.0
+    return status
 
 
-def interrupted(s: State, m: Member, e: Event) -> None:
-    """A halt ended the turn."""
-    _end_turn(m, e)
-    m.interrupted = True
+def _cut_short(m: Member, now: float) -> None:
+    m.rest()
+    m.turn.end(now)
 
 
-def exhausted(s: State, m: Member, e: Event) -> None:
-    _end_turn(m, e)
-    m.exhausted = True
+def interrupted(s: State, m: Member, e: events.Interrupted) -> None:
+    _cut_short(m, e.t)
+    m.turn.halted_midway = True
 
 
-def faulted(s: State, m: Member, e: Event) -> None:
-    m.fault, m.evidence, m.stuck, m.calls = e["kind"], e["text"][:400], e.get("stuck", False), []
-    if m.said in s.mail:  # no last message will follow the status
-        s.mail[m.said].hold = 0.0
-    _end_turn(m, e)
+def exhausted(s: State, m: Member, e: events.Exhausted) -> None:
+    _cut_short(m, e.t)
+    m.meter.exhausted = True
+
+
+def faulted(s: State, m: Member, e: events.Faulted) -> None:
+    m.fault.strike(e.kind, e.text[:400], e.stuck)
+    _release_status(s, m)
+    _cut_short(m, e.t)
     _drop_nudges(s, m)
-    m.retries += m.fault == "limited"
+    m.turn.fingerprints = []
     for request in s.requests.values():
-        request.waiting = request.waiting and request.member != m.name
-    if m.attended:
-        return
-    if m.fault in FAILURES:
+        if request.member == m.name:
+            request.holds_call = False
+    if not m.attended:
+        _count_failure(s, m, e)
+
+
+def _count_failure(s: State, m: Member, e: events.Faulted) -> None:
+    if e.kind in FAILURES:
         recent = sorted(s.failures.items(), key=lambda failure: failure[1])[-REMEMBERED_FAILURES:]
-        s.failures = {**dict(recent), m.session or m.name: e["t"]}
-    if m.fault in (*FAILURES, "context") and m.task in s.tasks:
+        s.failures = {**dict(recent), m.session.id or m.name: e.t}
+    if e.kind in (*FAILURES, "context") and m.task in s.tasks:
         s.tasks[m.task].attempts += 1
 
 
-def abandoned(s: State, m: Member, e: Event) -> None:
-    m.stuck = True
+def abandoned(s: State, m: Member, e: events.Abandoned) -> None:
+    m.fault.given_up = True
 
 
-def retried(s: State, m: Member, e: Event) -> None:
-    m.fault, m.stuck = "", False
+def retried(s: State, m: Member, e: events.Retried) -> None:
+    m.fault.clear()
 
 
-def nudged(s: State, m: Member, e: Event) -> None:
-    m.nudges += 1
+def nudged(s: State, m: Member, e: events.Nudged) -> None:
+    m.fault.nudges += 1
 
 
-def tripped(s: State, m: Member, e: Event) -> None:
+def tripped(s: State, m: Member, e: events.Tripped) -> None:
     s.tripped = True
 
 
-def warned(s: State, m: Member, e: Event) -> None:
-    m.warned = [*m.warned[-200:], e["key"]]
+def warned(s: State, m: Member, e: events.Warned) -> None:
+    m.warnings = [*m.warnings[-200:], e.key]
 
 
 EVENTS = (

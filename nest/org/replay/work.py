@@ -1,138 +1,245 @@
-"""Events about tasks, plans, merges, claims and notes."""
+"""Events about tasks and plans. Those that move a task do so by the table in `stages`."""
 
 from __future__ import annotations
 
-from nest.org.state import Member, Request, State, Task
+from nest.org import stages
+from nest.org.state import EXECUTIVE, HUMAN, REFINERY, Changes, Member, State, Submission, Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from nest.org.state import Event
+    from nest.org import events
+    from nest.org.stages import Move
 
-REMEMBERED_NOTES = 200
+# The events that always make the same move.
+MOVE_OF: dict[str, Move] = {
+    "taken": "take",
+    "submitted": "submit",
+    "unchanged": "change nothing",
+    "tested": "pass",
+    "referred": "refer",
+    "rejected": "send back",
+    "requeued": "test again",
+    "merging": "begin merge",
+    "merged": "merge",
+    "restarted": "retry",
+}
+ENDINGS: dict[str, Move] = {"finalized": "accept", "canceled": "cancel", "escalated": "escalate", "open": "reopen"}
+MOVING = frozenset((*MOVE_OF, "troubled", "moved", "announced"))
 
 
-def added(s: State, m: Member, e: Event) -> None:
-    after, parent = [int(key) for key in e.get("after", ())], e.get("parent", 0)
-    if e["task"] in s.tasks:
-        raise ValueError(e["task"])
-    task = Task(id=e["task"], title=e["title"], author=m.name, offset=s.offset, priority=e.get("priority", 2))
-    vars(task).update({k: v for k, v in (("after", after), ("parent", parent), ("planned", e.get("planned"))) if v})
+def move_of(s: State, task: Task, e: events.Event) -> Move:
+    """The move that one of the events in MOVING makes."""
+    if e.type == "troubled":
+        if task.stage == "refining":
+            return "decline"
+        return "fail again" if task.submission.by_refinery else "fail"
+    if e.type == "moved":
+        return "finalize" if e.commit else ENDINGS[e.state]
+    if e.type == "announced":
+        return _arrival(s, task)
+    return MOVE_OF[e.type]
+
+
+def _arrival(s: State, task: Task) -> Move:
+    carrier = s.tasks.get(task.submission.carrier)
+    return "carry" if carrier and carrier.stage != "landed" else "land"
+
+
+def _step(s: State, key: int, e: events.Event) -> Task:
+    """Make the event's move. One that the table lacks is damage, but format 1 had no table to keep to."""
+    task = s.tasks[key]
+    move = move_of(s, task, e)
+    if e.v > 1 and not stages.allows(task.stage, move):
+        raise ValueError(move)
+    _make(s, task, move)
+    return task
+
+
+def _make(s: State, task: Task, move: Move) -> None:
+    task.stage, task.moved_at = stages.MOVES[move][1], s.position
+    if move == "land":
+        task.ended_at = s.time
+        for carried in _carried_by(s, task, "land"):
+            if carried.stage == "carried":  # one that is not yet announced lands when it is
+                _make(s, carried, "land")
+
+
+def _carried_by(s: State, carrier: Task, move: Move) -> list[Task]:
+    if not carrier.carries:
+        return []
+    return [t for t in s.tasks.values() if stages.allows(t.stage, move) and t.submission.carrier == carrier.id]
+
+
+def drop_carried(s: State, carrier: Task) -> None:
+    """A manager's work is given up, and with it what its team had merged into that."""
+    for task in _carried_by(s, carrier, "drop"):
+        _make(s, task, "drop")
+        task.result, task.changes = f"merged only into the work of task {carrier.id}", Changes()
+        drop_carried(s, task)
+
+
+def added(s: State, m: Member, e: events.Added) -> None:
+    if e.task in s.tasks:
+        raise ValueError(e.task)
+    task = Task(id=e.task, title=e.title, author=m.name, offset=s.offset, priority=e.priority, planned=e.planned)
+    task.after, task.parent = [int(key) for key in e.after], e.parent
     s.tasks[task.id] = task
     if task.planned and not s.plan:
         s.plan = "running"
 
 
-def taken(s: State, m: Member, e: Event) -> None:
-    task = s.tasks[e["task"]]
-    task.state, task.owner, task.trouble = "in_progress", m.name, ""
-    m.task, m.status = task.id, ""
+def taken(s: State, m: Member, e: events.Taken) -> None:
+    task = _step(s, e.task, e)
+    task.owner = m.name
+    task.is_objective |= m.name == EXECUTIVE and task.author == HUMAN and not m.session.id
+    _turn_to(m, task)
 
 
-def gated(s: State, m: Member, e: Event) -> None:
-    s.tasks[e["task"]].gated += 1
+def switched(s: State, m: Member, e: events.Switched) -> None:
+    """The member goes back to another task that it holds."""
+    _turn_to(m, s.tasks[e.task])
 
 
-def submitted(s: State, m: Member, e: Event) -> None:
-    task = s.tasks[e["task"]]
-    task.commit, task.base, task.refined = e["commit"], e["base"], m.name == task.refiner
-    task.state, task.landing, task.trouble, task.refiner = "done", [], "", ""
-    m.touched = False
-    if task.refined:
-        m.base, m.merges = task.commit, m.merges + 1
+def _turn_to(m: Member, task: Task) -> None:
+    m.task, m.workspace.task, m.report.status = task.id, task.id, ""
+
+
+def parked(s: State, m: Member, e: events.Parked) -> None:
+    """A task's changes leave its owner's worktree for a ref, to make room for another task's."""
+    s.tasks[e.task].changes = Changes(commit=e.commit, base=e.base)
+    m.workspace.task = 0
+
+
+def gated(s: State, m: Member, e: events.Gated) -> None:
+    s.tasks[e.task].gate_failures += 1
+
+
+def submitted(s: State, m: Member, e: events.Submitted) -> None:
+    by_refinery = s.tasks[e.task].stage == "refining" and m.name == REFINERY
+    task = _step(s, e.task, e)
+    task.submission = Submission(commit=e.commit, base=e.base, target=e.target, by_refinery=by_refinery)
+    task.trouble, m.workspace.touched = "", False
+    if by_refinery:
+        m.workspace.base, m.resolutions = e.commit, m.resolutions + 1
     else:
-        task.submitted, task.report = task.commit, m.report
+        task.changes, task.report_offset = Changes(commit=e.commit, base=e.base), m.report.offset
 
 
-def troubled(s: State, m: Member, e: Event) -> None:
-    """A task cannot land. Once the refinery has had it, it goes back to its member."""
-    task = s.tasks[e["task"]]
-    task.trouble, task.landing = e["text"][:3500], []
-    if task.refiner:
-        task.refined, task.refiner, m.touched, m.merges = True, "", False, m.merges + 1
+def unchanged(s: State, m: Member, e: events.Unchanged) -> None:
+    _step(s, e.task, e).report_offset = m.report.offset
 
 
-def referred(s: State, m: Member, e: Event) -> None:
-    s.tasks[e["task"]].refiner = m.name
-    m.status = ""
+def troubled(s: State, m: Member, e: events.Troubled) -> None:
+    declined = s.tasks[e.task].stage == "refining"
+    _step(s, e.task, e).trouble = e.text[:3500]
+    if declined:
+        m.workspace.touched, m.resolutions = False, m.resolutions + 1
 
 
-def rejected(s: State, m: Member, e: Event) -> None:
-    task = s.tasks[e["task"]]
-    task.state, task.refiner, task.trouble, task.gated = "in_progress", "", "", 0
-    task.attempts += 1
-    m.task, m.status, m.touched = task.id, "", True
+def referred(s: State, m: Member, e: events.Referred) -> None:
+    _step(s, e.task, e)
+    m.report.status = ""
 
 
-def tested(s: State, m: Member, e: Event) -> None:
-    """The event's member is the manager on whose branch the task will land, if any."""
-    task = s.tasks[e["task"]]
-    task.landing, task.via, m.touched = [e["onto"], e["commit"]], m.task, True
+def rejected(s: State, m: Member, e: events.Rejected) -> None:
+    """Work goes back to its owner, who may have turned to another task meanwhile."""
+    task = _step(s, e.task, e)
+    task.attempts, task.gate_failures = task.attempts + 1, 0
+    if m.workspace.task == task.id or e.v == 1:
+        _turn_to(m, task)
+        m.workspace.touched = True
 
 
-def moved(s: State, m: Member, e: Event) -> None:
+def tested(s: State, m: Member, e: events.Tested) -> None:
+    """The event's member is the manager whose branch is the target, if any."""
+    submission = _step(s, e.task, e).submission
+    submission.target, submission.tested_onto, submission.tested_commit = e.target, e.onto, e.commit
+    submission.carrier = m.workspace.task
+    if submission.carrier:
+        s.tasks[submission.carrier].carries, m.workspace.touched = True, True
+
+
+def requeued(s: State, m: Member, e: events.Requeued) -> None:
+    _step(s, e.task, e)
+
+
+def merging(s: State, m: Member, e: events.Merging) -> None:
+    _step(s, e.task, e)
+
+
+def merged(s: State, m: Member, e: events.Merged) -> None:
+    _step(s, e.task, e)
+
+
+def announced(s: State, m: Member, e: events.Announced) -> None:
+    _step(s, e.task, e)
+
+
+def restarted(s: State, m: Member, e: events.Restarted) -> None:
+    """A task that ended badly goes back to the same owner."""
+    task = _step(s, e.task, e)
+    task.attempts, task.gate_failures = 0, 0
+    if m.workspace.task == task.id:
+        _turn_to(m, task)
+    _wake_plan(s, task)
+
+
+def moved(s: State, m: Member, e: events.Moved) -> None:
     """A task is finalized, canceled, escalated or open again."""
-    task, state = s.tasks[e["task"]], e["state"]
-    if state not in ("finalized", "canceled", "escalated", "open"):
-        raise ValueError(state)
-    owner = s.find(task.owner)
-    task.state, task.result, task.refiner, task.trouble = state, e["text"][:500], "", ""
-    task.ended, task.cost = e["t"], owner.spent + owner.departed if owner else 0.0
-    if "commit" not in e:
-        task.report, task.landing = owner.report if owner else 0, []
-    if state == "open":
-        task.owner, task.attempts, task.gated = "", 0, 0
-    if owner and state != "escalated":
-        owner.base = e.get("base", owner.base)
-        others = [t.id for t in s.tasks.values() if t.owner == owner.name and t.state == "in_progress"]
-        owner.task = others[-1] if others else owner.task
-        owner.claims = owner.claims if others else []
-        owner.forsaken = state == "canceled" and owner.task == task.id and bool(owner.branch) and not owner.attended
-        for dispute in [r for r in s.requests.values() if (r.member, r.topic) == (owner.name, "dispute")]:
-            del s.requests[dispute.id]
-            s.mail.pop(dispute.id, None)
-    if s.plan == "red" and "commit" in e:
+    task = _step(s, e.task, e)
+    owner = s.find(task.owner) or Member()
+    task.result, task.ended_at, task.cost = e.text[:500], e.t, owner.meter.spent + owner.meter.spent_by_retired
+    if task.stage == "announcing":
+        _finalize(s, task, owner, e)
+    else:
+        task.report_offset = owner.report.offset
+    if task.stage == "escalated":
+        return
+    if task.stage in ("accepted", "canceled") or (task.stage == "open" and e.v > 1):
+        drop_carried(s, task)
+        task.changes, task.trouble = Changes(), ""
+    if task.stage == "open":
+        task.owner, task.attempts, task.gate_failures = "", 0, 0
+    _free_owner(s, owner, e)
+    _wake_plan(s, task)
+
+
+def _finalize(s: State, task: Task, owner: Member, e: events.Moved) -> None:
+    if owner.workspace.task == task.id or e.v == 1:
+        owner.workspace.base = e.base or owner.workspace.base
+    if s.plan == "red":  # this may be what mends the base
         s.plan = "checking"
-    elif not s.plan and state != "escalated":  # a plan that had ended may now be able to go on
-        concerned = task.planned or any(t.planned and task.id in t.after for t in s.tasks.values())
-        s.plan = "running" if concerned else ""
+    if e.v == 1:  # in format 1, the same write told the supervisor
+        _make(s, task, _arrival(s, task))
 
 
-def planned(s: State, m: Member, e: Event) -> None:
-    """The plan's state: checking its base, red, running, starved of money, or "" at its end."""
-    s.plan, s.planner = e["state"], e.get("to", s.planner)
+def _free_owner(s: State, owner: Member, e: events.Moved) -> None:
+    """Its disputes end with any task of its own, and its claims with the last."""
+    others = [task for task in s.tasks.values() if task.owner == owner.name and task.stage == "working"]
+    if not others:
+        owner.claims, owner.rulings = [], []
+    elif e.v == 1:  # format 1 had no `switched`
+        owner.task = owner.workspace.task = others[-1].id
+    for dispute in [r for r in s.requests.values() if (r.member, r.topic) == (owner.name, "dispute")]:
+        del s.requests[dispute.id]
+        s.mail.pop(dispute.id, None)
 
 
-def followed(s: State, m: Member, e: Event) -> None:
-    s.behind = not e["ok"]
+def _wake_plan(s: State, task: Task) -> None:
+    """A plan that had ended may now be able to go on."""
+    if not s.plan and (task.planned or any(t.planned and task.id in t.after for t in s.tasks.values())):
+        s.plan = "running"
 
 
-def claimed(s: State, m: Member, e: Event) -> None:
-    new = [[str(pattern), e["cwd"], e["kind"]] for pattern in e["patterns"]]
-    m.claims = [*(claim for claim in m.claims if claim[0] not in e["patterns"]), *new]
+def planned(s: State, m: Member, e: events.Planned) -> None:
+    s.plan, s.planner = e.state, e.to or s.planner
 
 
-def released(s: State, m: Member, e: Event) -> None:
-    m.claims = [claim for claim in m.claims if claim[0] not in e["patterns"]]
-
-
-def clashed(s: State, m: Member, e: Event) -> None:
-    """A dispute is held by nobody while the two try to settle it."""
-    s.requests[s.position] = Request(
-        id=s.position, member=m.name, topic="dispute", holder="", rival=e["rival"], path=e["path"],
-        line=e["text"][:200], offset=s.offset, since=e["t"],
-    )  # fmt: skip
-
-
-def ruled(s: State, m: Member, e: Event) -> None:
-    """A ruling lets a member at a path whoever else claims it."""
-    m.claims = [*m.claims, [e["path"], e["cwd"], "ruling"]]
-
-
-def noted(s: State, m: Member, e: Event) -> None:
-    s.notes = [*s.notes[1 - REMEMBERED_NOTES :], s.offset]
+def followed(s: State, m: Member, e: events.Followed) -> None:
+    s.behind = not e.ok
 
 
 EVENTS = (
-    *(added, taken, gated, submitted, troubled, referred, rejected, tested, moved, planned, followed),
-    *(claimed, released, clashed, ruled, noted),
+    *(added, taken, switched, parked, gated, submitted, unchanged, troubled, referred, rejected),
+    *(tested, requeued, merging, merged, moved, announced, restarted, planned, followed),
 )

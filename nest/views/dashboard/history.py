@@ -17,7 +17,7 @@ from nest.store import log
 from nest.store.org import Org
 
 if TYPE_CHECKING:
-    from nest.org.state import Event
+    from nest.org.events import Event
 
 CHECKPOINT_EVERY = 4096  # positions
 SLICE = 0.25  # seconds of indexing for each request, so that a long log never holds up the present
@@ -45,15 +45,15 @@ class Series:
 
 def identity(member: Member) -> tuple[str, float]:
     """A retired member's record is renamed when its name is used again."""
-    return member.name.partition("~")[0], member.since
+    return member.name.partition("~")[0], member.hired_at
 
 
 def activity(state: State, member: Member) -> int:
     if member.phase == "retired":
         return ABSENT
     asked = (request for request in state.requests.values() if request.member == member.name)
-    held = any(request.waiting or member.phase == "idle" for request in asked)
-    if held or member.fault or member.exhausted or member.status in ("blocked", "failed"):
+    held = any(request.holds_call or member.phase == "idle" for request in asked)
+    if held or member.fault.kind or member.meter.exhausted or member.report.status in ("blocked", "failed"):
         return STUCK
     return {"idle": IDLE, "busy": WORKING}.get(member.phase, QUEUED)
 
@@ -78,14 +78,14 @@ class History:
                 return
         self._reach(self.org.state.position)
 
-    def state_at(self, goal: int) -> tuple[State, Event]:
+    def state_at(self, goal: int) -> tuple[State, Event | None]:
         """The state after an indexed position, and the event there."""
         state = State.load(zlib.decompress(self.checkpoints[(goal - 1) // CHECKPOINT_EVERY]))
-        last: Event = {}
+        last = None
         for row in takewhile(lambda row: row[0] <= goal, self._events(state)):
             state.position, state.offset, last = row
             replay.apply(state, last)
-        last = last if state.position == goal else {}
+        last = last if state.position == goal else None
         state.position = goal
         return state, last
 
@@ -101,20 +101,20 @@ class History:
             self.checkpoints.append(zlib.compress(self.state.dump(), 1))
 
     def _note(self, position: int, offset: int, event: Event) -> None:
-        state, kind, name = self.state, event["type"], event.get("member", "")
+        state, kind, name = self.state, event.type, event.member
         clock = self.times[-1]
-        self.times.append(event["t"] if clock < event["t"] < time.time() + CLOCK_SLACK else clock)
+        self.times.append(event.t if clock < event.t < time.time() + CLOCK_SLACK else clock)
         known = state.find(name)
-        spent = known.spent if known else 0.0
+        spent = known.meter.spent if known else 0.0
         state.position, state.offset = position, offset
         replay.apply(state, event)
         member = state.find(name)
         for changed in state.members.values() if kind in ABOUT_OTHERS else [member] if member else []:
             self.lanes[identity(changed)].add(position, activity(state, changed))
-        if known and known.spent != spent:
-            self.spend.add(position, self.spend.values[-1] + known.spent - spent)
-        if member and kind == "sent" and member.report == offset:
+        if known and known.meter.spent != spent:
+            self.spend.add(position, self.spend.values[-1] + known.meter.spent - spent)
+        if member and kind == "sent" and member.report.offset == offset:
             self.reports[None].append(offset)
             self.reports[identity(member)].append(offset)
-        if member and kind == "stopped" and "text" in event:
-            self.attached.setdefault(member.report, offset)
+        if member and event.type == "stopped" and event.text:
+            self.attached.setdefault(member.report.offset, offset)

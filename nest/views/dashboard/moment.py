@@ -28,13 +28,13 @@ class Moment:
         self.history, self.org = history, history.org
         self.live = not 0 < at <= history.state.position
         if self.live:
-            self.state, self.now = self.org.state, time.time()
+            self.state, self.now, self.charter = self.org.state, time.time(), self.org.charter
             self.alive, cause = processes.living(self.state), ""
         else:
             self.state, event = history.state_at(at)
-            self.now = history.times[at]
-            self.alive = {member.name for member in self.state.members.values() if not member.gone}
-            cause = f"{event.get('member', '')} {event.get('type', 'a damaged line')}".strip()
+            self.now, self.charter = history.times[at], self.org.charter.as_logged(self.state.settings)
+            self.alive = {member.name for member in self.state.members.values() if not member.session.exited}
+            cause = f"{event.member} {event.type}".strip() if event else "a damaged line"
         self.cause = cause[:LINE]
         self.position = min(self.state.position, history.state.position)
         self.end = history.times[-1]
@@ -51,7 +51,7 @@ class Moment:
         state, latest = self.state, self.org.state
         return {
             "org": self.org.name,
-            "objective": transcript.clip(self.org.text(state.objective), PARAGRAPH),
+            "objective": transcript.clip(self.org.text(state.objective_offset), PARAGRAPH),
             "closed": state.closed,
             "live": self.live,
             "cause": self.cause,
@@ -77,14 +77,16 @@ class Moment:
         }
 
     def _needs(self) -> Json:
-        found = status.needs_of(self.org, self.state, self.alive, self.now)
+        found = status.needs_of(self.org, self.state, self.alive, self.now, self.charter)
         return {"count": len(found), "items": found[:MOST_NEEDS]}
 
     def _landed(self) -> Json:
-        finalized = [task for task in self.state.tasks.values() if task.state == "finalized"]
-        rows = [{**_task(task), "time": task.ended} for task in sorted(finalized, key=lambda task: task.ended)]
+        every = [task for task in self.state.tasks.values() if not task.is_objective]
+        landed = [task for task in every if task.stage == "landed"]
+        rows = [{**_task(task), "time": task.ended_at} for task in sorted(landed, key=lambda task: task.ended_at)]
         return {
-            "states": Counter(task.state for task in self.state.tasks.values()),
+            "states": Counter(task.state for task in every),
+            "stages": Counter(task.stage for task in every),
             "hour": sum(row["time"] > self.now - HOUR for row in rows),
             "latest": rows[::-1][:MOST_LANDED],
         }
@@ -94,7 +96,7 @@ class Moment:
         hour_ago = max(bisect_right(self.history.times, self.now - HOUR) - 1, 0)
         return {
             "total": spent,
-            "budget": self.org.charter["budget.total_usd"],
+            "budget": self.charter["budget.total_usd"],
             "hour": max(spent - self.history.spend.peaks([hour_ago, hour_ago])[0], 0),
             "projected": tasks.projected_cost(self.state, spent),
             "equivalent": bool(self.state.windows),
@@ -102,7 +104,7 @@ class Moment:
         }
 
     def _member(self, member: Member, depth: int) -> Json:
-        state, charter = self.state, self.org.charter
+        state, charter = self.state, self.charter
         word, evidence, _ = health.health(state, charter, member, member.name in self.alive, self.now)
         task = state.tasks.get(member.task)
         return {
@@ -114,7 +116,7 @@ class Moment:
             "health": word,
             "evidence": evidence[:LINE],
             "task": _task(task) if task else None,
-            "spent": member.spent,
+            "spent": member.meter.spent,
             "budget": budget.budget(state, charter, member),
             "lane": "".join(str(int(peak)) for peak in self.history.lanes[identity(member)].peaks(self.edges)),
         }
@@ -122,11 +124,11 @@ class Moment:
     def _tasks(self) -> list[Json]:
         """In a large graph: the work in hand, then the tasks nearest to it."""
         ready = {task.id for task in tasks.ready(self.state)}
-        every = self.state.tasks.values()
-        in_hand = [task for task in every if task.state not in ("open", *tasks.FINISHED)]
+        every = [task for task in self.state.tasks.values() if not task.is_objective]
+        in_hand = [task for task in every if task.stage != "open" and not task.finished]
         blockers = {key for task in in_hand for key in task.after}
         waiting = [task for task in every if task.state == "open"]
-        finished = [task for task in reversed(every) if task.state in tasks.FINISHED]
+        finished = [task for task in reversed(every) if task.finished]
         ranked = [*in_hand, *(task for task in finished if task.id in blockers), *waiting, *finished]
         shown = set(list(dict.fromkeys(task.id for task in ranked))[:MOST_TASKS])
         return [
@@ -140,16 +142,11 @@ class Moment:
         end = bisect_right(offsets, self.state.offset)
         for offset in reversed(offsets[max(end - MOST_REPORTS, 0) : end]):
             event, attached = log.at(self.org.log, offset), self.history.attached.get(offset, 0)
-            last = self.org.text(attached) if whose and attached <= self.state.offset else ""
-            text = transcript.clip(f"{event['text']}\n\n{last}".strip(), longest)
-            found.append(
-                {
-                    "member": event["member"],
-                    "time": min(event["t"], self.now),
-                    "status": event.get("status"),
-                    "text": text,
-                }
-            )
+            if event and event.type == "sent":
+                last = self.org.text(attached) if whose and attached <= self.state.offset else ""
+                text = transcript.clip(f"{event.text}\n\n{last}".strip(), longest)
+                when = min(event.t, self.now)
+                found.append({"member": event.member, "time": when, "status": event.status or None, "text": text})
         return found
 
 
@@ -157,10 +154,17 @@ def _chart(state: State) -> list[tuple[Member, int]]:
     """The tree, with the latest to retire where they were. One whose supervisor is left out goes last."""
     shown = [*state.members.values(), *list(state.retired.values())[-MOST_RETIRED:]]
     whole = State()
-    whole.members = {member.name: member for member in sorted(shown, key=lambda member: member.since)}
+    whole.members = {member.name: member for member in sorted(shown, key=lambda member: member.hired_at)}
     rows = dict(chart.tree(whole))
     return [*rows.items(), *((member, 0) for member in shown if member not in rows)]
 
 
 def _task(task: Task) -> Json:
-    return {"id": task.id, "title": task.title[:LINE], "state": task.state, "owner": task.owner, "parent": task.parent}
+    return {
+        "id": task.id,
+        "title": task.title[:LINE],
+        "state": task.state,
+        "stage": task.stage,
+        "owner": task.owner,
+        "parent": task.parent,
+    }

@@ -18,7 +18,10 @@ def clip(text: str, longest: int) -> str:
 
 def page(member: Member, session: int, before: int) -> dict[str, Any]:
     """`session` counts from 1 and `before` is a byte offset. For either, 0 means the latest."""
-    sessions = [*member.predecessors, *([(member.backend, member.transcript)] if member.transcript else [])]
+    sessions = [
+        *member.session.predecessors,
+        *([(member.backend, member.session.transcript)] if member.session.transcript else []),
+    ]
     session = min(session or len(sessions), len(sessions))
     backend, path = sessions[session - 1] if sessions else ("", "")
     readable = backend in harness.HARNESSES and os.path.isfile(path)

@@ -64,11 +64,11 @@ function edge(from, to) {
 }
 
 function node(task, blockers, place) {
-  const state = task.ready ? "ready" : taskWord(task.state);
+  const state = task.ready ? "ready" : taskWord(task.stage);
   const after = blockers.length ? `after ${blockers.map((id) => `#${id}`).join(", ")}` : "";
   const where = place ? `position: absolute; left: ${place.x}px; top: ${place.y}px;` : "";
   return h(
-    `li.node.${taskTone(task.state)}`,
+    `li.node.${taskTone(task.stage)}`,
     { title: `#${task.id} ${task.title} ${after}`, style: place ? `${where} width: ${NODE.width}px` : "" },
     h("div.clip", task.title),
     h("small.clip", `#${task.id} · `, h("span.word", state), (task.owner || after) && ` · ${task.owner || after}`),

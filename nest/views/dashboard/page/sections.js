@@ -2,7 +2,7 @@
 
 import { ACTIVITIES, axis, spendChart, taskGraph, timeline } from "./charts.js";
 import { h } from "./dom.js";
-import { TASK_STATES, ago, count, dollars, plural, taskTone, taskWord, tone } from "./words.js";
+import { ago, count, dollars, plural, taskTone, taskWord, tone } from "./words.js";
 
 const title = (text, ...aside) => h("div.title", h("h2", text), h("small", ...aside));
 const figure = (large, small) => h("p.figure", h("strong", large), " ", h("span.muted", small));
@@ -31,16 +31,17 @@ export function needs({ needs, live }, { copied }) {
 }
 
 export function landed(data) {
-  const { states, hour, latest } = data.landed;
-  const present = TASK_STATES.filter((state) => states[state] && state !== "canceled");
-  const total = sum(present.map((state) => states[state]));
-  const part = (state) =>
-    h(`i.${taskTone(state)}`, { style: `flex: ${states[state]}`, title: `${states[state]} ${taskWord(state)}` });
+  const { stages, hour, latest } = data.landed;
+  const rank = (stage) => ["good", "busy", "warn", "calm"].indexOf(taskTone(stage));
+  const present = Object.keys(stages).filter((stage) => stage !== "canceled").sort((a, b) => rank(a) - rank(b));
+  const total = sum(present.map((stage) => stages[stage]));
+  const part = (stage) =>
+    h(`i.${taskTone(stage)}`, { style: `flex: ${stages[stage]}`, title: `${stages[stage]} ${taskWord(stage)}` });
   const row = (task) =>
     h("li", h("span.clip", task.title), h("small", task.owner && `${task.owner} · `, ago(task.time, data.time.now)));
   return [
     title("Landed", `${count(hour)} in the last hour`),
-    figure(count(states.finalized ?? 0), `of ${plural(total, "task")}`),
+    figure(count(stages.landed ?? 0), `of ${plural(total, "task")}`),
     h("div.progress", present.map(part)),
     h("ul", latest.map(row)),
   ];
@@ -72,7 +73,7 @@ export function members({ members, retired, time }, view) {
   const rows = showRetired ? members : present;
   const row = (member, index) => {
     const { task } = member;
-    const doing = [task && `${task.state === "finalized" ? "✓ " : ""}${task.title}`, member.evidence];
+    const doing = [task && `${task.stage === "landed" ? "✓ " : ""}${task.title}`, member.evidence];
     return h(
       member.health === "retired" ? "li.row.muted" : "li.row",
       { "aria-level": member.depth + 1, style: `--depth: ${member.depth}` },

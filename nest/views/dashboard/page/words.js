@@ -18,17 +18,20 @@ export function clock(time, { start, end }) {
   return new Date(time * 1000).toLocaleString([], { ...day, hour: "numeric", minute: "2-digit", ...second });
 }
 
-const TASKS = {
-  finalized: ["landed", "good"],
-  done: ["submitted", "busy"],
-  in_progress: ["in progress", "busy"],
+// Each stage of a task that has a word of its own. The others are the merge queue's.
+const STAGES = {
+  landed: ["landed", "good"],
+  accepted: ["changed nothing", "calm"],
+  carried: ["on a manager's branch", "busy"],
+  working: ["in progress", "busy"],
+  unchanged: ["done with no change", "warn"],
   escalated: ["escalated", "warn"],
   open: ["to do", "calm"],
   canceled: ["canceled", "calm"],
 };
-export const TASK_STATES = Object.keys(TASKS);
-export const taskWord = (state) => TASKS[state][0];
-export const taskTone = (state) => TASKS[state][1];
+const described = (stage) => STAGES[stage] ?? ["submitted", "busy"];
+export const taskWord = (stage) => described(stage)[0];
+export const taskTone = (stage) => described(stage)[1];
 
 // The colour of a member's health or a report's status.
 export function tone(word) {

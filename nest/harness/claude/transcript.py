@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from nest.org.words import FaultKind
+
 
 def transcripts(transcript: str) -> list[str]:
     folder = os.path.join(transcript.removesuffix(".jsonl"), "subagents")
@@ -37,7 +39,7 @@ def usage(line: bytes, model: str) -> Usage | None:
         return None
 
 
-def fault_kind(error: str, text: str) -> str:
+def fault_kind(error: str, text: str) -> FaultKind:
     text = text.lower()
     if error in ("authentication_failed", "oauth_org_not_allowed", "billing_error") or "credit balance" in text:
         return "account"
@@ -46,7 +48,7 @@ def fault_kind(error: str, text: str) -> str:
     return "context" if "prompt is too long" in text or "context window" in text else "error"
 
 
-def last_fault(transcript: str) -> tuple[str, str] | None:
+def last_fault(transcript: str) -> tuple[FaultKind, str] | None:
     """Under -p no hook fires for an API error, so the transcript is the only witness."""
     for line in reversed(files.tail(transcript).splitlines()):
         try:

@@ -10,12 +10,17 @@ import time
 from typing import Any
 
 from nest.errors import Refused
-from nest.harness import Launch, claude_sandbox, launching
-from nest.org.state import Member
+from nest.harness import Launch, Occupant, launching
+from nest.harness.claude import sandbox as claude_sandbox
 from nest.store import files, place, processes
 from nest.workspace import seal
 
 PACKAGE = "@anthropic-ai/claude-code"
+# Variables that only its sessions' hooks and commands have.
+SESSION_MARKS = (
+    r"CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|ENV_FILE|JOB_DIR|PROJECT_DIR|PLUGIN_(ROOT|DATA)|BG_.*)"
+    r"|CLAUDE_CODE_(SESSION_.*|CHILD_.*|MESSAGING_.*|ENTRYPOINT|EXECPATH|SSE_PORT|STARTER_.*)"
+)
 
 
 def refuses(terms: Launch) -> str:
@@ -58,7 +63,7 @@ def start(launch: Launch) -> tuple[int, str]:
             raise Refused("Claude Code does not trust this folder; run `claude` in it once and accept")
         raise Refused(f"Claude Code did not start: {' '.join(output.split())[-400:] or f'exit code {code}'}")
     if resume and "started a copy" in output:
-        stop(Member(job=started[1]))
+        stop(Occupant(job=started[1]))
         raise Refused("Claude Code still had the session running, and started a copy, which was stopped")
     return 0, started[1]
 
@@ -71,11 +76,11 @@ def _await_exit(claude: str, launch: Launch) -> None:
         row = re.search(rf'"id": *"(\w+)"[^{{}}]*"sessionId": *"{re.escape(launch.session)}"', listing)
         if not row:
             return
-        stop(Member(job=row[1]))
+        stop(Occupant(job=row[1]))
     raise Refused("Claude Code could not stop the session's earlier process")
 
 
-def stop(member: Member) -> None:
+def stop(member: Occupant) -> None:
     """The service restarts a background session that was only killed, even one that is already dead."""
     if member.job:
         _run([launching.program("claude", PACKAGE), "stop", member.job], os.path.expanduser("~"), "")

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from nest.harness.claude_hooks import read_call, write_reply
-from nest.harness.claude_transcript import history, last_fault, transcripts, usage
+from nest.harness.claude.hooks import read_call, write_reply
+from nest.harness.claude.transcript import history, last_fault, transcripts, usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from nest.harness import Launch
-    from nest.org.state import Member
+    from nest.harness import Launch, Occupant
 
 __all__ = ["history", "last_fault", "read_call", "transcripts", "usage", "write_reply"]
 
@@ -18,7 +17,7 @@ ROUTED = True
 
 
 def refuses(terms: Launch) -> str:
-    from nest.harness import claude_launch
+    from nest.harness.claude import launch as claude_launch
 
     return claude_launch.refuses(terms)
 
@@ -28,16 +27,16 @@ def posts(sealed: bool) -> bool:
 
 
 def start(launch: Launch) -> tuple[int, str]:
-    from nest.harness import claude_launch
+    from nest.harness.claude import launch as claude_launch
 
     return claude_launch.start(launch)
 
 
-def stop(member: Member) -> None:
-    from nest.harness import claude_launch
+def stop(member: Occupant) -> None:
+    from nest.harness.claude import launch as claude_launch
 
     claude_launch.stop(member)
 
 
-def attach(member: Member) -> list[str]:
+def attach(member: Occupant) -> list[str]:
     return ["claude", "attach", member.job] if member.job else ["claude", "--resume", member.session]

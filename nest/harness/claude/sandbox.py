@@ -42,7 +42,7 @@ def settings(
     # Hidden and then shown again, a folder comes back read-only but for what allowWrite names inside it.
     refs = [str(common / "refs"), str(common / "logs")]
     secrets = seal.secret_paths(environ)
-    confine = [sys.executable, "-I", "-S", str(Path(__file__).with_name("claude_confine.py")), str(tree)]
+    confine = [sys.executable, "-I", "-S", str(Path(__file__).with_name("confine.py")), str(tree)]
     hook = {"type": "command", "command": f"{shlex.join(confine)} || exit 2"}
     return {
         "env": seal.ignoring_placeholders(common),

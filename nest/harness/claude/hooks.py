@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 
-from nest.harness import OURS, WAKE, Call, Reply, claude_start
-from nest.harness.claude_transcript import fault_kind
+from nest.harness import OURS, WAKE, Call, Reply
+from nest.harness.claude import start as claude_start
+from nest.harness.claude.transcript import fault_kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Literal
 
-TOOLS = {
+    from nest.harness import ToolKind
+
+TOOLS: dict[str, ToolKind] = {
     **dict.fromkeys(("Bash", "PowerShell", "Monitor"), "shell"),
     **dict.fromkeys(("Edit", "Write", "MultiEdit", "NotebookEdit"), "edit"),
     **dict.fromkeys(("CronCreate", "ScheduleWakeup"), "schedule"),
@@ -19,6 +22,8 @@ TOOLS = {
     "Skill": "skill",
 }
 DEFAULT_TIMEOUT_MS = 120_000
+CONTEXT_ROOM = 9800  # a session is shown 10,000 UTF-16 units of a hook's context, and only a preview of more
+SHELL_ROOM = 25_000  # and 30,000 characters of a command's output
 
 
 def read_call(event: str, payload: dict[str, Any]) -> Call:
@@ -46,7 +51,7 @@ def _text(payload: dict[str, Any], *keys: str) -> str:
     return next((payload[key] for key in keys if isinstance(payload.get(key), str) and payload[key]), "")
 
 
-def _origin(prompt: str) -> str:
+def _origin(prompt: str) -> Literal["person", "nest", "wake", "harness"]:
     if prompt.startswith("<task-notification>"):
         return "wake" if WAKE in prompt[:400] else "harness"
     if f"{WAKE} (inbox)" in prompt[:400]:

@@ -11,6 +11,11 @@ def project() -> str:
     return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
 
 
+def in_sandbox() -> bool:
+    """Whether this process is a command that Claude Code runs in its sandbox."""
+    return bool(os.environ.get("SANDBOX_RUNTIME"))
+
+
 def prepare(session: str, shell: bool = True) -> "list[str]":
     """Put `nest` first on the shell's PATH, and return the bell to watch."""
     if shell and os.environ.get("CLAUDE_ENV_FILE"):

@@ -1,0 +1,121 @@
+"""Work that cannot land: it goes to the refinery, then back to its owner, then to the human."""
+
+from __future__ import annotations
+
+import contextlib
+
+from nest.actions import branches, hiring, retiring, running, signals, tasking, worktrees
+from nest.actions.callers import Caller
+from nest.errors import Refused
+from nest.org import budget, events, mail, tasks
+from nest.org.state import EXECUTIVE, HUMAN, REFINERY, Member, Task
+from nest.store.org import Org
+from nest.workspace import commands, git, layout, merge, trees
+
+MOST_RESOLUTIONS, MOST_CONTEXT = 20, 100_000  # of one session of the refinery's
+
+
+def refer(org: Org, _: str) -> None:
+    """Give the refinery the next task in trouble. If there can be no refinery, the task goes back."""
+    task, refinery = next(iter(tasks.at(org.state, "troubled")), None), org.state.members.get(REFINERY)
+    if task is None:
+        return
+    if refinery and (refinery.fault.given_up or budget.left(org.state, org.charter, refinery) <= 0):
+        retiring.let_go(org, REFINERY)
+        return
+    since = task.moved_at
+    try:
+        _stage_for_refinery(org, task, refinery)
+    except Refused:
+        _return_to_owner(org, task, since)
+
+
+def _stage_for_refinery(org: Org, task: Task, refinery: Member | None) -> None:
+    tip, since, submission = branches.latest(org, task.owner), task.moved_at, task.submission
+    if refinery:
+        path, branch = refinery.workspace.cwd, refinery.workspace.branch
+    else:
+        path, branch = trees.create(org.root, org.name, REFINERY, tip)
+    try:
+        merge.stage(path, tip, submission.commit, submission.base)
+        running.set_up(org, path)  # the conflict may be what breaks it, so its failure is the refinery's to see
+        with org:
+            if task.moved_at != since:
+                raise Refused(f"task {task.id} was canceled meanwhile")
+            _hand_over(org, task, refinery, events.Placed(member=REFINERY, cwd=path, branch=branch, base=tip))
+    except (Refused, commands.Interrupted):
+        if not refinery:
+            trees.reset(path, tip)
+            trees.remove(org.root, path, branch, [tip, submission.commit])
+        raise
+
+
+def _hand_over(org: Org, task: Task, refinery: Member | None, placed: events.Placed) -> None:
+    said = (
+        f"Task {task.id} ({task.title}) by {task.owner} did not land: {task.trouble}\n"
+        f"It is merged into your worktree. Resolve it and run `nest report --status done --summary WHAT`, or send "
+        f"it back with `nest task retry {task.id} --reason WHY`, or escalate with `nest report --status blocked`."
+    )
+    referral = (placed, mail.notice(REFINERY, said), events.Referred(member=REFINERY, task=task.id))
+    if refinery is None:
+        boss = Caller(EXECUTIVE if EXECUTIVE in org.state.members else HUMAN)
+        hiring.hire(org, boss, hiring.Terms(name=REFINERY, role="refinery", cwd=org.root), *referral)
+    elif refinery.resolutions >= MOST_RESOLUTIONS or refinery.meter.context_tokens >= MOST_CONTEXT:
+        signals.commit(org, events.Replaced(member=REFINERY, text=""), *referral)
+    else:
+        signals.commit(org, *referral)
+
+
+def unrefined(org: Org, _: str) -> None:
+    """The refinery came to rest without a verdict."""
+    task = tasks.at(org.state, "refining")[0]
+    signals.commit(org, events.Troubled(member=REFINERY, task=task.id, text=task.trouble))
+
+
+def send_back(org: Org, _: str) -> None:
+    task, refinery = next(iter(tasks.at(org.state, "returning")), None), org.state.members.get(REFINERY)
+    if task is None:
+        return
+    since = task.moved_at
+    if refinery:  # what it holds is a copy, which should not be saved as its own work
+        with contextlib.suppress(Refused):
+            worktrees.restage(org, refinery, refinery.workspace.base, refinery.workspace.base)
+    _return_to_owner(org, task, since)
+
+
+def _return_to_owner(org: Org, task: Task, since: int) -> None:
+    """Work goes back to its member twice, then twice to a fresh session, then to the human."""
+    with org:
+        if task.moved_at != since or org.state.halted or org.state.closed:
+            return
+        owner = org.state.members.get(task.owner)
+        if not owner or task.attempts >= tasks.FRESH_SESSION:
+            tasking.escalate(org, task, task.trouble)
+        else:
+            rejected = events.Rejected(member=owner.name, task=task.id, text=task.trouble)
+            signals.commit(org, rejected, _next_attempt(org, task, owner))
+
+
+def _next_attempt(org: Org, task: Task, owner: Member) -> events.Event:
+    in_worktree = owner.workspace.task == task.id
+    if task.attempts >= tasks.SAME_SESSION and in_worktree and not owner.attended:
+        why = f"commit {task.changes.commit[:12]} was rejected: {task.trouble}"
+        return events.Replaced(member=owner.name, text=why, clean=True)
+    step = _bring_in(org, task, owner) if in_worktree else f"`nest task take {task.id}` returns to it. "
+    return mail.notice(
+        owner.name, f"Task {task.id} was sent back: {task.trouble}\n{step}Fix it, and report done again."
+    )
+
+
+def _bring_in(org: Org, task: Task, owner: Member) -> str:
+    """Merge what has landed into a worktree that is as it was submitted, which spares its member a permission."""
+    tip, submitted, space = branches.latest(org, owner.name), task.changes.commit, owner.workspace
+    if git.contains(org.root, submitted, tip):
+        return ""
+    with contextlib.suppress(Refused):
+        begun = git.contains(org.root, layout.ref_for("leftovers", space.cwd), submitted)  # by a killed steward
+        if owner.phase == "idle" and not owner.attended and (begun or not git.differs(space.cwd, submitted)):
+            conflicts = worktrees.restage(org, owner, tip, submitted, task.changes.base)
+            left = f", with conflicts in {', '.join(conflicts[:20])}" if conflicts else ""
+            return f"What has landed since is merged into your worktree{left}. "
+    return f"Run `git merge {tip[:12]}`. "

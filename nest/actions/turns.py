@@ -1,0 +1,105 @@
+"""Recording a member's turn, from its prompt to its last message. None of it waits for the lock."""
+
+from __future__ import annotations
+
+import zlib
+
+from nest.actions import signals, spending
+from nest.org import events, mail, stages
+from nest.org.state import REFINERY
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    from nest.harness import Call
+    from nest.org.state import Member
+    from nest.org.words import Wait
+    from nest.store.org import Org
+
+
+def begin(org: Org, member: Member, typed: bool, permission_mode: str) -> None:
+    org.append(events.Prompted(member=member.name, typed=typed, permission=permission_mode))
+
+
+def note_call(org: Org, member: Member, call: Call, action: str) -> None:
+    if member.phase == "idle" and not call.subagent:  # another hook, or a restart, made the turn go on
+        begin(org, member, member.turn.typed, call.permission)
+    called = events.Called(member=member.name, action=action, timeout=call.timeout, permission=call.permission)
+    talks = call.kind == "shell" and call.command.lstrip().startswith(("nest msg", "nest inbox", "nest status"))
+    called.worked, called.touched = not talks, call.kind in ("shell", "edit") and not call.command.startswith("nest ")
+    signals.commit(org, called)
+
+
+def note_gates(org: Org, member: Member) -> None:
+    """Its gates are about to run, so its silence meanwhile is no stall."""
+    timeout = org.charter.seconds("merge.timeout")
+    org.append(events.Called(member=member.name, action="gates", timeout=timeout, permission=""))
+
+
+def note_results(org: Org, member: Member, subagent: bool, fingerprint: int) -> None:
+    returned = events.Returned(member=member.name)
+    if subagent:
+        returned.subagent = True
+    if fingerprint:
+        returned.call = fingerprint
+    org.append(*spending.meter(org, member), returned)
+
+
+def heartbeat(org: Org, member: Member, note: str) -> None:
+    signals.commit(org, events.Heartbeat(member=member.name, text=note))
+
+
+def warn_once(org: Org, member: Member, key: str) -> bool:
+    """True if the member has not had this warning yet."""
+    if key in member.warnings:
+        return False
+    org.append(events.Warned(member=member.name, key=key))
+    return True
+
+
+def prolong(org: Org, member: Member, why: Literal["status", "gate"], message: str) -> None:
+    """A Stop hook makes the turn go on. What the member has just said is kept for its report."""
+    org.append(events.Reminded(member=member.name, kind=why, text=message))
+
+
+def interrupt(org: Org, member: Member) -> None:
+    signals.commit(org, events.Interrupted(member=member.name))
+
+
+def message_hash(message: str) -> int:
+    return zlib.crc32(message.encode(errors="replace"))
+
+
+def end(org: Org, member: Member, message: str, waits_for: Wait) -> None:
+    """File the turn's last message: with the status that the turn gave, or else as a report of its own."""
+    turn = member.turn
+    text = "\n\n".join(filter(None, (turn.first_message, message)))
+    stopped = events.Stopped(member=member.name, to=member.supervisor, call=message_hash(message), waiting="")
+    if turn.status_mail:
+        stopped.text = text
+        signals.commit(org, stopped)
+    else:
+        stopped.waiting = "" if turn.typed else waits_for
+        signals.commit(org, _report(org, member, text or "(no message)", bool(waits_for)), stopped)
+
+
+def _report(org: Org, member: Member, text: str, waiting: bool) -> events.Sent:
+    name, to, task = member.name, member.supervisor, org.state.tasks.get(member.task)
+    if member.approach == "needed" and not waiting and not mail.questions(org.state, name):
+        return events.Sent(member=name, to=to, kind="approval", topic="plan", text=f"My plan:\n{text}", wake=True)
+    if member.turn.asked_for_status and task and task.stage == "working":
+        text += f"\n\n[nest: it did not say done. `nest task done {task.id}` accepts its work.]"
+    return events.Sent(
+        member=name, to=to, kind="report", text=text, wake=not waiting and not _more_follows(org, member)
+    )
+
+
+def _more_follows(org: Org, member: Member) -> bool:
+    """Whether the supervisor is sure to be woken later, by the member or by nest."""
+    state, task = org.state, org.state.tasks.get(member.task)
+    if member.name == REFINERY or any(request.member == member.name for request in state.requests.values()):
+        return True
+    if task and (task.stage in stages.IN_QUEUE or (task.planned and task.stage != "working")):
+        return True
+    return not member.attended and mail.will_wake(state, org.charter, member)

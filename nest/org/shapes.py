@@ -1,0 +1,502 @@
+"""The shape of each event. Only mypy and the tests import this module: `events` stands in for it at run time."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal, Union
+
+from nest.org import Record
+from nest.org.words import Approach, ClaimKind, FaultKind, LoggedTopic, MailKind, PlanStage, Status, Wait
+
+
+class Shape(Record):
+    """`member` is whom the event is about: a member, `human`, `nest` or nobody. The log adds `v` and `t`."""
+
+    v: ClassVar[int]
+    t: ClassVar[float]
+    member: str = ""
+
+
+# The org
+
+
+class Founded(Shape):
+    type: ClassVar[Literal["founded"]]
+    text: str
+    root: str
+    branch: str
+    settings: Mapping[str, Any] = {}
+
+
+class Amended(Shape):
+    type: ClassVar[Literal["amended"]]
+    text: str
+    settings: Mapping[str, Any] = {}
+
+
+class Closed(Shape):
+    type: ClassVar[Literal["closed"]]
+
+
+class Halted(Shape):
+    type: ClassVar[Literal["halted"]]
+    text: str
+
+
+class Resumed(Shape):
+    type: ClassVar[Literal["resumed"]]
+
+
+class Booted(Shape):
+    type: ClassVar[Literal["booted"]]
+    boot: str
+
+
+class Jumped(Shape):
+    type: ClassVar[Literal["jumped"]]
+
+
+class Tripped(Shape):
+    type: ClassVar[Literal["tripped"]]
+
+
+# A member and its sessions
+
+
+class Hired(Shape):
+    type: ClassVar[Literal["hired"]]
+    supervisor: str
+    usd: float
+    backend: str
+    cwd: str
+    role: str = ""
+    model: str = ""
+    mode: str = ""
+    attended: bool = False
+    read_only: bool = False
+    isolated: bool = False
+    plan: Approach = ""
+
+
+class Placed(Shape):
+    type: ClassVar[Literal["placed"]]
+    cwd: str
+    branch: str
+    base: str
+    ref: str = ""
+
+
+class Launched(Shape):
+    type: ClassVar[Literal["launched"]]
+    ticket: str
+
+
+class Spawned(Shape):
+    type: ClassVar[Literal["spawned"]]
+    pid: int
+    birth: str
+    job: str
+
+
+class Bound(Shape):
+    type: ClassVar[Literal["bound"]]
+    session: str
+    pid: int
+    birth: str
+    job: str
+    transcript: str
+    attended: bool = False
+    state: Literal["", "idle", "busy"] = ""
+    cwd: str = ""
+
+
+class Strayed(Shape):
+    type: ClassVar[Literal["strayed"]]
+    session: str
+    job: str
+    ticket: str
+    backend: str
+
+
+class Reaped(Shape):
+    type: ClassVar[Literal["reaped"]]
+    job: str
+
+
+class Replaced(Shape):
+    type: ClassVar[Literal["replaced"]]
+    text: str
+    clean: bool = False
+    model: str = ""
+    backend: str = ""
+    mode: str = ""
+
+
+class Exited(Shape):
+    type: ClassVar[Literal["exited"]]
+
+
+class Retiring(Shape):
+    type: ClassVar[Literal["retiring"]]
+    id: int
+
+
+class Retired(Shape):
+    type: ClassVar[Literal["retired"]]
+    to: str
+    text: str
+
+
+class Cleared(Shape):
+    type: ClassVar[Literal["cleared"]]
+    ref: str
+
+
+class Provisioned(Shape):
+    type: ClassVar[Literal["provisioned"]]
+    hands: str
+    handle: str
+
+
+class Dropped(Shape):
+    type: ClassVar[Literal["dropped"]]
+    hands: str
+
+
+# Turns and faults
+
+
+class Prompted(Shape):
+    type: ClassVar[Literal["prompted"]]
+    typed: bool
+    permission: str
+
+
+class Called(Shape):
+    type: ClassVar[Literal["called"]]
+    action: str
+    timeout: float
+    permission: str
+    worked: bool = False
+    touched: bool = False
+
+
+class Returned(Shape):
+    type: ClassVar[Literal["returned"]]
+    call: int = 0
+    subagent: bool = False
+
+
+class Heartbeat(Shape):
+    type: ClassVar[Literal["heartbeat"]]
+    text: str
+
+
+class Reminded(Shape):
+    type: ClassVar[Literal["reminded"]]
+    kind: Literal["status", "gate"]
+    text: str
+
+
+class Stopped(Shape):
+    type: ClassVar[Literal["stopped"]]
+    waiting: Wait
+    call: int
+    to: str = ""
+    text: str = ""
+
+
+class Interrupted(Shape):
+    type: ClassVar[Literal["interrupted"]]
+
+
+class Exhausted(Shape):
+    type: ClassVar[Literal["exhausted"]]
+
+
+class Faulted(Shape):
+    type: ClassVar[Literal["faulted"]]
+    kind: FaultKind
+    text: str
+    stuck: bool = False
+
+
+class Abandoned(Shape):
+    type: ClassVar[Literal["abandoned"]]
+
+
+class Retried(Shape):
+    type: ClassVar[Literal["retried"]]
+
+
+class Nudged(Shape):
+    type: ClassVar[Literal["nudged"]]
+
+
+class Warned(Shape):
+    type: ClassVar[Literal["warned"]]
+    key: str
+
+
+# Mail and requests
+
+
+class Sent(Shape):
+    type: ClassVar[Literal["sent"]]
+    to: str
+    kind: MailKind
+    text: str
+    wake: bool = False
+    about: str = ""
+    status: Status = ""
+    hold: float = 0.0
+    topic: LoggedTopic = ""
+    call: int = 0
+    answers: int = 0
+    broadcast: bool = False
+
+
+class Read(Shape):
+    type: ClassVar[Literal["read"]]
+    ids: Sequence[int]
+    offset: int
+    known: Mapping[str, str] | None = None
+
+
+class Unread(Shape):
+    type: ClassVar[Literal["unread"]]
+    ids: Sequence[int]
+
+
+class Climbed(Shape):
+    type: ClassVar[Literal["climbed"]]
+    id: int
+    to: str
+
+
+class Held(Shape):
+    type: ClassVar[Literal["held"]]
+    id: int
+    ok: bool
+    to: str = ""
+
+
+class Answered(Shape):
+    type: ClassVar[Literal["answered"]]
+    id: int
+    ok: bool
+
+
+class Replanned(Shape):
+    type: ClassVar[Literal["replanned"]]
+
+
+class Told(Shape):
+    type: ClassVar[Literal["told"]]
+    id: int
+
+
+class Notified(Shape):
+    type: ClassVar[Literal["notified"]]
+    id: int
+
+
+class Digested(Shape):
+    type: ClassVar[Literal["digested"]]
+    id: int
+    usd: float = 0.0
+
+
+# Money
+
+
+class Metered(Shape):
+    type: ClassVar[Literal["metered"]]
+    session: str
+    start: dict[str, int]
+    cursors: dict[str, list[Any]]
+    models: dict[str, list[float]]
+    context: int
+    dearest: float
+    official: float
+    skipped: bool = False
+
+
+class Measured(Shape):
+    type: ClassVar[Literal["measured"]]
+    session: str
+    official: float
+    windows: Mapping[str, Sequence[float]]
+
+
+class Granted(Shape):
+    type: ClassVar[Literal["granted"]]
+    budgets: Mapping[str, float]
+    usd: float = 0.0
+
+
+# Tasks, and their way to the branch
+
+
+class Added(Shape):
+    type: ClassVar[Literal["added"]]
+    task: int
+    title: str
+    text: str
+    after: Sequence[int] = ()
+    parent: int = 0
+    priority: int = 2
+    planned: bool = False
+    signals: Mapping[str, str] = {}
+    read_only: bool = False
+    backend: str = ""
+
+
+class Taken(Shape):
+    type: ClassVar[Literal["taken"]]
+    task: int
+
+
+class Switched(Shape):
+    type: ClassVar[Literal["switched"]]
+    task: int
+
+
+class Parked(Shape):
+    type: ClassVar[Literal["parked"]]
+    task: int
+    commit: str
+    base: str
+
+
+class Gated(Shape):
+    type: ClassVar[Literal["gated"]]
+    task: int
+    text: str
+
+
+class Submitted(Shape):
+    type: ClassVar[Literal["submitted"]]
+    task: int
+    commit: str
+    base: str
+    target: str = ""
+
+
+class Unchanged(Shape):
+    type: ClassVar[Literal["unchanged"]]
+    task: int
+
+
+class Tested(Shape):
+    type: ClassVar[Literal["tested"]]
+    task: int
+    onto: str
+    commit: str
+    target: str = ""
+
+
+class Troubled(Shape):
+    type: ClassVar[Literal["troubled"]]
+    task: int
+    text: str
+
+
+class Referred(Shape):
+    type: ClassVar[Literal["referred"]]
+    task: int
+
+
+class Rejected(Shape):
+    type: ClassVar[Literal["rejected"]]
+    task: int
+    text: str
+
+
+class Requeued(Shape):
+    type: ClassVar[Literal["requeued"]]
+    task: int
+
+
+class Merging(Shape):
+    type: ClassVar[Literal["merging"]]
+    task: int
+
+
+class Merged(Shape):
+    type: ClassVar[Literal["merged"]]
+    task: int
+
+
+class Announced(Shape):
+    type: ClassVar[Literal["announced"]]
+    task: int
+
+
+class Restarted(Shape):
+    type: ClassVar[Literal["restarted"]]
+    task: int
+
+
+class Moved(Shape):
+    type: ClassVar[Literal["moved"]]
+    task: int
+    state: Literal["finalized", "canceled", "escalated", "open"]
+    text: str
+    commit: str = ""
+    base: str = ""
+
+
+class Planned(Shape):
+    type: ClassVar[Literal["planned"]]
+    state: PlanStage
+    to: str = ""
+
+
+class Followed(Shape):
+    type: ClassVar[Literal["followed"]]
+    ok: bool
+
+
+# Claims and notes
+
+
+class Claimed(Shape):
+    type: ClassVar[Literal["claimed"]]
+    patterns: Sequence[str]
+    cwd: str
+    kind: ClaimKind
+
+
+class Released(Shape):
+    type: ClassVar[Literal["released"]]
+    patterns: Sequence[str]
+
+
+class Clashed(Shape):
+    type: ClassVar[Literal["clashed"]]
+    rival: str
+    path: str
+    text: str
+
+
+class Ruled(Shape):
+    type: ClassVar[Literal["ruled"]]
+    path: str
+    cwd: str
+
+
+class Noted(Shape):
+    type: ClassVar[Literal["noted"]]
+    text: str
+    task: int
+
+
+Event = Union[
+    Founded, Amended, Closed, Halted, Resumed, Booted, Jumped, Tripped, Hired, Placed, Launched, Spawned, Bound,
+    Strayed, Reaped, Replaced, Exited, Retiring, Retired, Cleared, Provisioned, Dropped, Prompted, Called, Returned,
+    Heartbeat, Reminded, Stopped, Interrupted, Exhausted, Faulted, Abandoned, Retried, Nudged, Warned, Sent, Read,
+    Unread, Climbed, Held, Answered, Replanned, Told, Notified, Digested, Metered, Measured, Granted, Added, Taken,
+    Switched, Parked, Gated, Submitted, Unchanged, Tested, Troubled, Referred, Rejected, Requeued, Merging, Merged,
+    Announced, Restarted, Moved, Planned, Followed, Claimed, Released, Clashed, Ruled, Noted,
+]  # fmt: skip

@@ -1,0 +1,27 @@
+"""The closed sets of words that events and the state use. Only mypy and the tests import this module."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+# A member
+Phase = Literal["queued", "starting", "busy", "idle", "retired"]
+Tier = Literal["executive", "manager", "staff"]
+Status = Literal["", "progress", "done", "blocked", "failed"]
+Wait = Literal["", "team", "background"]
+Approach = Literal["", "needed", "approved"]  # of a member hired with --plan-first
+FaultKind = Literal["", "crash", "hung", "error", "context", "limited", "account", "loop"]
+Health = Literal[
+    "retired", "waiting", "over_budget", "limited", "failed", "blocked", "queued", "idle", "looping", "lost",
+    "stalled", "quiet", "ok",
+]  # fmt: skip
+ClaimKind = Literal["explicit", "edit"]
+
+# Mail
+MailKind = Literal["message", "report", "question", "approval", "alert", "notice", "nudge", "summary"]
+Topic = Literal["question", "permission", "approach", "plan", "dispute"]
+LoggedTopic = Literal["", "question", "permission", "plan", "graph"]  # in the log, "plan" is an approach
+
+# Work
+PlanStage = Literal["", "checking", "red", "running", "starved"]
+TaskState = Literal["open", "in_progress", "done", "finalized", "escalated", "canceled"]

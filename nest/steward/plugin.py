@@ -1,0 +1,57 @@
+"""The org's own copy of the plugin: an update moves the installed one, and a session keeps its path."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+import shutil
+
+from nest import __version__
+from nest.store import place
+from nest.store.org import Org
+
+PARTS = (".claude-plugin", "hooks", "skills")
+
+
+def copy_for(org: Org) -> str:
+    """The folder of this release's copy, which is made at first use."""
+    copy = org.path(f"plugin-{__version__}")
+    if not os.path.isdir(copy):
+        for earlier in _of_earlier_releases(org):
+            _renew(earlier)
+        draft = _draft(copy)
+        try:
+            os.rename(draft, copy)
+        except OSError:  # another start was quicker
+            shutil.rmtree(draft)
+    return copy
+
+
+def _of_earlier_releases(org: Org) -> list[str]:
+    found = {path: re.search(r"-([\d.]+)$", path) for path in glob.glob(glob.escape(org.path("plugin-")) + "*")}
+    return [path for path, version in found.items() if version and _numbers(version[1]) < _numbers(__version__)]
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
+
+
+def _renew(copy: str) -> None:
+    """A session that an earlier release started is resumed with its old path, which must now hold this code."""
+    draft = _draft(copy)
+    try:
+        os.rename(copy, f"{draft}-old")
+        os.rename(draft, copy)
+    except OSError:  # another start is renewing it
+        shutil.rmtree(draft)
+    shutil.rmtree(f"{draft}-old", ignore_errors=True)
+
+
+def _draft(copy: str) -> str:
+    source, draft = place.plugin_source(), f"{copy}+{os.urandom(4).hex()}"
+    for part in PARTS:
+        shutil.copytree(os.path.join(source, part), os.path.join(draft, part))
+    shutil.copytree(place.PACKAGE, os.path.join(draft, "nest"), ignore=shutil.ignore_patterns("plugin"))
+    os.chmod(os.path.join(draft, "hooks", "bin", "nest"), 0o755)
+    return draft

@@ -1,0 +1,56 @@
+"""What carries out each duty."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from nest.actions import claims, landing, refining, retiring, staffing, supervision
+from nest.org.state import REFINERY
+from nest.steward import notifying, sessions
+from nest.store.org import Org
+from nest.views import history
+
+if TYPE_CHECKING:
+    from nest.org.duties import DutyName
+
+Work = Callable[[Org, str], None]  # given the duty's subject
+
+# These run under the lock, on the state that made them due.
+QUICK: dict[DutyName, Work] = {
+    "nudge": supervision.nudge,
+    "stalled": lambda org, name: supervision.stalled(org, name, history.excerpt(org.state.members[name])),
+    "hung": supervision.hung,
+    "exhausted": supervision.exhausted,
+    "funded": supervision.funded,
+    "waited": supervision.waited,
+    "climb": supervision.climb,
+    "retire": retiring.let_go,
+    "let_go": lambda org, _: retiring.let_go(org, REFINERY),  # its place and money go to a plan that lacks them
+    "staff": staffing.staff,
+    "starve": staffing.starve,
+    "end_plan": staffing.end_plan,
+    "end_dispute": claims.end_dispute,
+    "unrefined": refining.unrefined,
+    "announce": landing.announce,
+}
+# Each of these gets a thread, and looks at the state again.
+SLOW: dict[DutyName, Work] = {
+    "launch": sessions.launch,
+    "resume": sessions.resume,
+    "stop": sessions.stop,
+    "reap": sessions.reap,
+    "unstarted": sessions.unstarted,
+    "crashed": sessions.crashed,
+    "overspent": sessions.overspent,
+    "recover": sessions.recover,
+    "clear": sessions.clear,
+    "notify": notifying.notify,
+    "check_base": staffing.check_base,
+    "test": landing.test,
+    "merge": landing.merge,
+    "finalize": landing.finalize,
+    "refer": refining.refer,
+    "send_back": refining.send_back,
+}
+HALTABLE: tuple[DutyName, ...] = ("launch", "check_base", "test", "refer")  # they run the project's commands

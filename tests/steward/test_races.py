@@ -1,0 +1,36 @@
+"""What changes between the steward's look and its act."""
+
+from nest.actions import landing
+from nest.steward import loop
+from tests.office import PromptSteward
+from tests.working import on_main, stages, submit
+
+
+def test_a_halt_after_the_tests_keeps_the_branch_where_it_is(office):
+    office.init()
+    office.hire("ann")
+    submit(office, "ann", a="a")
+    assert PromptSteward(office.org).step() == [("test", "(merge)")]
+    assert ("merge", "(merge)") in office.due()
+
+    office.nest("halt")
+    landing.merge(office.org, "")
+
+    assert (stages(office), on_main(office)) == (["tested"], [])
+    office.nest("resume")
+    office.steward()
+    assert on_main(office) == ["a.txt"]
+
+
+def test_a_duty_that_is_no_longer_due_is_not_done(office, scene):
+    office.init()
+    office.hire("ann")
+    scene.ahead += 11 * 60
+    steward = PromptSteward(office.org)
+    assert ("nudge", "ann") in office.due()
+    position = steward.org.state.position
+
+    office.tool("ann", command="ls")
+    loop.Steward.start(steward, ("nudge", "ann"), position)
+
+    assert scene.mail("ann") == []
