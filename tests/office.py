@@ -30,13 +30,17 @@ class PromptSteward(loop.Steward):
 
     def __init__(self, org, choose=None):
         super().__init__(org)
-        self.clock, self.started, self.choose = time.time(), [], choose
+        self.started, self.choose = [], choose
 
     def step(self):
         """One tick, which carries out one duty: the first, or the first that `choose` lets through."""
         self.started = []
         self.tick()
         return self.started
+
+    def look(self):
+        self.clock = time.time()  # neither a test's moving of the clock nor a duty in this thread is a sleep
+        return super().look()
 
     def start(self, duty, position):
         if duty[0] == "ring":
@@ -63,7 +67,6 @@ class Office:
             self.git(*command)
         monkeypatch.chdir(repo)
         monkeypatch.setattr(Org, "patience", Org.patience)
-        monkeypatch.setattr(loop, "LATE", float("inf"))  # a duty that runs in this thread delays the next tick
         monkeypatch.setattr(signals, "ensure_steward", lambda org: None)
         monkeypatch.setattr(members, "wait", lambda org, ready: (self.steward(), org.refresh()))
         monkeypatch.setattr(claude, "refuses", lambda terms: "")

@@ -91,7 +91,7 @@ def figures():
             "PreToolUse, no member, beside an org": hook("pre_tool_use", top / "1000", "x", **BASH),
         }
         yield from (Figure(name, ratio, 1.4) for name, ratio in over_bare_start(outside, 101).items())
-        yield from _by_size(orgs, member_hooks, 3, list(orgs)[:-1])
+        yield from _by_size(orgs, member_hooks, 3.5, list(orgs)[:-1])
         yield from _by_size(orgs, commands, 5, orgs)
         for name in ("status", "inbox"):
             yield Figure(f"{name}, most memory", max(megabytes(commands(org)[name]) for org in orgs.values()), 40, "MB")

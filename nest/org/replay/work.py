@@ -191,7 +191,7 @@ def moved(s: State, m: Member, e: events.Moved) -> None:
     task.result, task.ended_at, task.cost = e.text[:500], e.t, owner.meter.spent + owner.meter.spent_by_retired
     if task.stage == "announcing":
         _finalize(s, task, owner, e)
-    else:
+    if not e.commit or not task.report_offset:
         task.report_offset = owner.report.offset
     if task.stage == "escalated":
         return
