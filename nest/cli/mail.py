@@ -9,6 +9,7 @@ from nest.errors import Refused
 from nest.harness.claude.hooks import SHELL_ROOM
 from nest.org import mail
 from nest.org.state import HUMAN
+from nest.store.org import Org
 from nest.views import letters
 
 
@@ -48,25 +49,33 @@ def inbox(call: Invocation) -> None:
 )
 def msg(call: Invocation) -> None:
     """Send a message. It arrives mid-turn, or wakes its reader."""
-    words = call.args.words
-    if not call.args.all and len(words) < 2:
-        raise Misused("msg takes a name and a text; see `nest msg --help`")
     if call.args.all and call.args.request:
         raise Misused("an answer goes to one member; leave --all out, and give its name")
-    org, caller = call.org, call.caller
-    names = [name for name in org.state.members if name != caller.name] if call.args.all else [words[0].strip()]
-    if not names or names == [caller.name]:
-        raise Refused("there is nobody else to send that to; `nest status` lists the members")
+    org, caller, words = call.org, call.caller, call.args.words
+    names = _readers(call)
     if call.args.all:
-        ids = mailing.broadcast(org, caller, names, call.text(words, "message"))
+        ids, remark = mailing.broadcast(org, caller, names, call.text(words, "message")), ""
     else:
         ids = [mailing.send(org, caller, names[0], call.text(words[1:], "message"), call.args.request)]
-    unanswered = [] if call.args.all else [str(asked.id) for asked in mail.questions(org.state, names[0])]
+        unanswered = ", ".join(str(asked.id) for asked in mail.questions(org.state, names[0]))
+        remark = f" Its questions still open: {unanswered}." if unanswered else ""
+    call.show(f"Sent to {', '.join(names)}.{_unwoken(org, names)}{remark}", id=ids[0], ids=ids, to=names)
+
+
+def _readers(call: Invocation) -> list[str]:
+    words, sender = call.args.words, call.caller.name
+    if not call.args.all and len(words) < 2:
+        raise Misused("msg takes a name and a text; see `nest msg --help`")
+    names = [name for name in (call.org.state.members if call.args.all else [words[0].strip()]) if name != sender]
+    if not names:
+        raise Refused("there is nobody else to send that to; `nest status` lists the members")
+    return names
+
+
+def _unwoken(org: Org, names: list[str]) -> str:
     readers = [org.state.members[name] for name in names if name in org.state.members]
     held = [m.name for m in readers if m.phase == "idle" and not mail.will_wake(org.state, org.charter, m)]
-    later = f" It waits for the next turn of {', '.join(held)}." if held else ""
-    later += f" Its questions still open: {', '.join(unanswered)}." if unanswered else ""
-    call.show(f"Sent to {', '.join(names)}.{later}", id=ids[0], ids=ids, to=names)
+    return f" It waits for the next turn of {', '.join(held)}." if held else ""
 
 
 @command(

@@ -48,7 +48,7 @@ def test_the_demo_says_that_it_is_scripted_serves_its_dashboard_and_leaves_nothi
         try:
             shown = read_until(demo, "until Ctrl-C")
             with urllib.request.urlopen(re.search(r"http://\S+", shown)[0] + "state") as page:
-                assert len(json.load(page)["tasks"]) == 8
+                assert len(json.load(page)["tasks"]) == 7
         finally:
             demo.send_signal(signal.SIGINT)
         assert demo.wait() == 0

@@ -24,10 +24,10 @@ def test_a_killed_hire_carries_on_in_one_process_and_its_command_is_ended(home, 
     command = org.noted("sleep 600")
     first = org.member("ann")
 
-    os.kill(first.pid, signal.SIGKILL)
+    os.kill(first.session.pid, signal.SIGKILL)
 
     assert "ann is lost: its process ended mid-turn" in home.sent("boss", "ann is lost").new
-    assert home.sent("ann", "Your turn was cut short").session == first.session
+    assert home.sent("ann", "Your turn was cut short").session == first.session.id
     home.sent("boss", "Finished after all.")
     home.until(lambda: command not in home.processes(), "the command to end")
     assert len(home.api.of("boss", "ann is lost")) == 1
@@ -239,7 +239,7 @@ def test_a_replacement_gets_task_worktree_and_mail_and_the_old_session_can_do_no
     home.api.script("ann", then=bash("touch revived.txt"))
     home.claude("respawn", old.session.job, cwd=old.workspace.cwd)
     home.until(lambda: org.events("reaped"), "the revived session to be stopped")
-    assert not os.path.exists(os.path.join(old.cwd, "revived.txt"))
+    assert not os.path.exists(os.path.join(old.workspace.cwd, "revived.txt"))
     assert org.running("ann") == [org.member("ann").session.pid]
 
 
@@ -335,11 +335,11 @@ def test_a_session_whose_process_outlived_its_stop_is_resumed_and_not_copied(hom
     org.human_gets("First.")
     org.rests()
     slow = org.member("ann")
-    os.kill(slow.pid, signal.SIGSTOP)
+    os.kill(slow.session.pid, signal.SIGSTOP)
     org.org.append(events.Exited(member="ann"))  # as when `claude stop` meets a restart whose pid no hook has told yet
 
     home.nest("msg", "ann", "Once more.")
 
     org.human_gets("Second.")
-    assert {request.session for request in home.api.of("ann")} == {slow.session}
+    assert {request.session for request in home.api.of("ann")} == {slow.session.id}
     assert [row["sessionId"] for row in org.listed()] == [slow.session.id]

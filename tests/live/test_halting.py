@@ -30,7 +30,7 @@ def test_a_halt_ends_every_hire_and_its_commands_and_a_resume_loses_nothing(home
 
     home.nest("resume")
 
-    assert home.sent("ann", "Mind the gap.").session == before.session
+    assert home.sent("ann", "Mind the gap.").session == before.session.id
     home.sent("ann", "half.txt")
     home.sent("boss", "Ann is through.")
     org.human_gets("Bob is through.")

@@ -7,6 +7,9 @@ import pytest
 
 from tests.store.release import RELEASES, views
 
+# What a release said wrongly of its org. 0.1.0 called work landed that was only on a manager's branch.
+CORRECTED = {"0.1.0-rest": {"landed": 0, "latest": []}}
+
 
 def as_far_as(expected, found):
     """What was found, less the keys that later releases have added."""
@@ -21,6 +24,7 @@ def as_far_as(expected, found):
 def test_an_org_of_a_release_opens_whole(office, version):
     shutil.copytree(RELEASES / version, office.repo / ".git/nest/acme")
     expected = json.loads((RELEASES / version / "expected.json").read_text())
+    expected["status"].update(CORRECTED.get(version, {}))
 
     assert as_far_as(expected, views(office)) == expected
     assert office.org.state.damaged == 0
