@@ -84,12 +84,11 @@ def text_of(org: Org, letter: Mail) -> str:
 
 
 def mark_read(org: Org, name: str, letters: list[Mail], as_of: int = 0, team: dict[str, str] | None = None) -> None:
-    """`as_of` is the log's offset when the mail was read, if that was before now."""
-    with org:
-        read = events.Read(member=name, ids=[letter.id for letter in letters], offset=as_of or org.state.offset)
-        if team is not None:
-            read.known = team
-        org.append(read)
+    """Under the lock. `as_of` is the log's offset when the mail was read, if that was before now."""
+    read = events.Read(member=name, ids=[letter.id for letter in letters], offset=as_of or org.state.offset)
+    if team is not None:
+        read.known = team
+    org.append(read)
 
 
 def note_shown_to_person(org: Org, member: Member) -> None:

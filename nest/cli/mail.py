@@ -36,7 +36,8 @@ def inbox(call: Invocation) -> None:
         said, taken = letters.for_model(org, taken, SHELL_ROOM)
         call.show(said or "No unread mail.")
     if taken and not call.args.peek:
-        mailing.mark_read(org, name, taken, as_of=offset)
+        with org:
+            mailing.mark_read(org, name, taken, as_of=offset)
     return None
 
 

@@ -43,7 +43,8 @@ def await_start(org: Org, member: Member, hirer: str) -> None:
     wait(org, lambda: member.session.id or member.phase == "retired" or queued())
     if member.phase == "retired" and not member.session.id:
         await_cleared(org, [member])
-        mailing.mark_read(org, hirer, [each for each in mail.unread(org.state, hirer) if each.about == member.name])
+        with org:
+            mailing.mark_read(org, hirer, [each for each in mail.unread(org.state, hirer) if each.about == member.name])
         raise Refused(f"{member.name} did not start: {org.state.tasks[member.task].result}")
 
 

@@ -81,7 +81,8 @@ def _act(org, chance, mark):
     action = chance.choices(["send", "hire", "retire", "claim", "add", "take"], [30, 2, 1, 4, 1, 2])[0]
     if action == "send":
         key = mailing.send(org, caller, HUMAN, f"{mark} " + "é" * chance.choice(SIZES))
-        mailing.mark_read(org, HUMAN, [Mail(id=key)])
+        with org:
+            mailing.mark_read(org, HUMAN, [Mail(id=key)])
         return f"sent {mark}"
     if action == "hire":
         hiring.hire(org, caller, hiring.Terms(name=mark, usd=chance.choice([0, 0.5, 3]), cwd=org.root))

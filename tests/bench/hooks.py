@@ -50,7 +50,8 @@ def member_hooks(org):
 
     def read_and_begin():
         org.refresh()
-        mailing.mark_read(org, "m4", mail.unread(org.state, "m4"))
+        with org:
+            mailing.mark_read(org, "m4", mail.unread(org.state, "m4"))
         begin("m9")
 
     done = [{**BASH, "tool_response": "3 passed in 0.2s", "tool_use_id": "toolu_1"}]

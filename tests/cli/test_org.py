@@ -107,7 +107,7 @@ def test_a_retired_name_can_be_hired_again_and_gets_a_new_tree(office):
     office.hire("ann")
 
     assert office.member("ann").workspace.cwd != first.workspace.cwd
-    assert "no member of the org" in office.nest("inbox", session=first.session, code=1)
+    assert "no member of the org" in office.nest("inbox", session=first.session.id, code=1)
 
 
 def test_a_read_only_hire_shares_the_checkout_and_a_writer_starts_from_its_supervisors_head(office):
