@@ -48,5 +48,6 @@ def tidy(org: Org) -> None:
     """As an org closes: the queue's worktree goes, and so does an integration branch that the user's holds."""
     follow(org)
     trees.drop_scratch(org.root, org.name, QUEUE)
+    trees.clear_site(org.root, org.name)
     if org.state.branch and git.contains(org.root, org.state.branch, layout.integration(org.name)):
         git.attempt(org.root, "branch", "--delete", "--force", layout.integration(org.name))

@@ -199,7 +199,7 @@ def metering(home: Home, probe: Probe) -> Results:
     failure="StopFailure tells of an API error",
 )
 def waking(home: Home, probe: Probe) -> Results:
-    tree, line = home.repo / ".nest" / "worktrees" / "one", home.root / "line"
+    tree, line = home.path / ".local" / "state" / "nest" / "one", home.root / "line"
     home.git("worktree", "add", tree)
     status = {"type": "command", "command": f"cat >> {line}"}
     settings = {"env": {"NEST_TICKET": "ours"}, "worktree": {"bgIsolation": "none"}, "statusLine": status}

@@ -15,14 +15,14 @@ from nest.steward import plugin
 from nest.store import files, place, processes
 from nest.store.org import Org
 from nest.views import briefs
-from nest.workspace import trees
+from nest.workspace import layout, trees
 
 LAST_HOOK = 0.5  # seconds for a hook that outlives its session
 
 
 def post_folder(org: Org, member: Member) -> str:
     posts = harness.get(member.backend).posts(org.charter["sandbox"])
-    return os.path.join(org.root, ".nest", "post", org.name, member.name) if posts else ""
+    return layout.post_folder(org.root, org.name, member.name) if posts else ""
 
 
 def _spawn(org: Org, member: Member, ticket: str, prompt: str) -> None:
@@ -184,6 +184,8 @@ def clear(org: Org, name: str) -> None:
     files.remove(place.bell(org.common, member.session.id))
     for folder in (org.path("members", name), post_folder(org, member)):
         shutil.rmtree(folder, ignore_errors=True)
+    if org.state.closed:
+        trees.clear_site(org.root, org.name)
     retiring.note_cleared(org, member, saved, trouble)
 
 

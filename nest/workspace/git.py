@@ -9,8 +9,7 @@ from collections.abc import Iterator
 
 from nest.errors import Refused
 from nest.store import files
-from nest.workspace import commands, seal
-from nest.workspace.layout import TREES
+from nest.workspace import commands, layout, seal
 
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": ":", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 _SETTINGS = (
@@ -37,11 +36,11 @@ def attempt(cwd: str, *args: str, stdin: str = "", index: str = "") -> tuple[int
     env = {**commands.environment(), **_UNATTENDED}
     if index:
         env["GIT_INDEX_FILE"] = index
-    root, inside, _ = os.path.abspath(cwd).rpartition(os.sep + TREES + os.sep)
-    if inside:  # In a tree that has lost its .git file, git would walk up to the user's checkout.
-        env["GIT_CEILING_DIRECTORIES"] = root + os.sep + TREES
+    tree = layout.tree_of(cwd)
+    if tree:  # In a tree that has lost its .git file, git would walk up to a repository of the user's.
+        env["GIT_CEILING_DIRECTORIES"] = os.path.dirname(tree)
     command = ["git", "-C", cwd, *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
-    if inside:
+    if tree:
         command, env = seal.around_git(command, env, cwd)
     try:
         # In a session of its own, git has no terminal to prompt on and outlives a kill of nest's group.

@@ -101,10 +101,11 @@ def run(command: str | list[str], cwd: str, timeout: float, stdin: str = "", net
     """`commands.run`, able to write only the checkout at `cwd` and a /tmp of its own, and blind to the secrets."""
     if reason := unavailable():
         raise Refused(reason)
-    tree, common = Path(cwd).resolve(), Path(place.checkout(cwd)[1])
+    tree = Path(layout.tree_of(cwd) or place.checkout(cwd)[0]).resolve()
+    common = Path(place.checkout(str(tree))[1])
     resolver = Path("/etc/resolv.conf").resolve()  # often a link into /run
     options = [*_mount("--bind", tree), *_mount("--ro-bind", common, tree / ".git", tree / ".nest", resolver)]
-    options += ["--die-with-parent", "--chdir", str(tree), *(["--share-net"] if network else [])]
+    options += ["--die-with-parent", "--chdir", os.path.realpath(cwd), *(["--share-net"] if network else [])]
     argv = ["sh", "-c", command] if isinstance(command, str) else command
     wrapped, env = _wrap(argv, commands.environment(), options, common)
     return commands.run(wrapped, cwd, timeout, stdin, env)
@@ -116,11 +117,10 @@ def around_git(argv: list[str], env: dict[str, str], cwd: str) -> tuple[list[str
     Git would run the filters of a repository that a member made inside its worktree, and write through a
     link that a member put in the place of COMMIT_EDITMSG or a reflog.
     """
-    here = Path(os.path.abspath(cwd))
-    tree = next((folder for folder in reversed([here, *here.parents]) if _is_sealed(folder)), None)
-    if tree is None:
+    top = layout.tree_of(cwd)
+    if not top or not _is_sealed(top):
         return argv, env
-    common = Path(place.checkout(str(tree.parents[4]))[1])
+    tree, common = Path(top), Path(layout.common_of(top))
     pointer = (tree / ".git").read_bytes() if (tree / ".git").is_file() else b"lost"
     own = common / "worktrees" / os.path.basename(os.fsdecode(pointer).rstrip("\n"))
     leftovers = common / "refs" / "nest" / "leftovers"
@@ -135,10 +135,8 @@ def around_git(argv: list[str], env: dict[str, str], cwd: str) -> tuple[list[str
     return _wrap(argv, env, options, common)
 
 
-def _is_sealed(folder: Path) -> bool:
-    if folder.parts[-5:-3] != Path(layout.TREES).parts:
-        return False
-    charter = Path(place.checkout(str(folder.parents[4]))[1], "nest", folder.parts[-3], "charter.json")
+def _is_sealed(tree: str) -> bool:
+    charter = Path(layout.common_of(tree), "nest", Path(tree).parts[-3], "charter.json")
     return charter.is_file() and bool(json.loads(charter.read_bytes()).get("sandbox"))
 
 

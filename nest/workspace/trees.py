@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nest.errors import Refused
-from nest.store import files
-from nest.workspace import saving
+from nest.store import files, place
+from nest.workspace import layout, saving
 from nest.workspace.git import SEQUENCES, attempt, common_dir, git, git_dir, names, require, resolve
-from nest.workspace.layout import TREES, branch_for, ref_for, tree_path
+from nest.workspace.layout import branch_for, ref_for, tree_path
 
 # Lines for the files in .git/info. Members add to the context file side by side, which is no conflict.
 _INFO = {"exclude": (b"/.nest/worktrees/", b"/.nest/post/"), "attributes": (b"/.nest/context.md merge=union",)}
@@ -85,8 +85,34 @@ def remove(root: str, path: str, branch: str, landed: list[str]) -> str:
 def strays(root: str, known: set[str]) -> list[str]:
     """Members' trees, of every org, whose paths are not among `known`."""
     real = {os.path.realpath(path) for path in known}
-    found = (str(path) for path in Path(root, TREES).glob("*/members/*") if path.is_dir())
+    common = place.checkout(root)[1]
+    sites = {layout.site(root, os.path.basename(folder)) for folder in place.orgs(common)}
+    sites |= {layout.new_site(common), os.path.join(root, layout.OLD_SITE)}
+    found = (str(path) for site in sites for path in Path(site).glob("worktrees/*/members/*") if path.is_dir())
     return sorted(path for path in found if os.path.realpath(path) not in real)
+
+
+def reconnect(root: str, org: str) -> None:
+    """Point an org's trees at their repository again, after that was moved or renamed."""
+    site, common = layout.site(root, org), place.checkout(root)[1]
+    if layout.is_old(site):  # its trees moved with the repository
+        return
+    for pointer in Path(site, "worktrees", org).glob("*/*/.git"):
+        admin = Path(common, "worktrees", os.path.basename(os.fsdecode(pointer.read_bytes()).rstrip("\n")))
+        if admin.is_dir() and not os.path.isdir(place.checkout(str(pointer.parent))[1]):
+            layout.note_repository(site, common)
+            files.replace(str(pointer), b"gitdir: %s\n" % os.fsencode(admin))
+
+
+def clear_site(root: str, org: str) -> None:
+    """Remove the folders that a closed org has left empty, and the site with its last org."""
+    site = Path(layout.site(root, org))
+    own = [*site.glob(f"worktrees/{org}/*"), site / "worktrees" / org, site / "post" / org]
+    for folder in (*own, site / "worktrees", site / "post"):
+        with contextlib.suppress(OSError):
+            folder.rmdir()
+    if not layout.is_old(str(site)) and not any(path.is_dir() for path in site.glob("*")):
+        shutil.rmtree(site, ignore_errors=True)
 
 
 def listing(root: str) -> dict[str, dict[str, str]]:
@@ -108,6 +134,7 @@ def _turn(root: str) -> Iterator[Path]:
 def _add(root: str, path: str, commit: str, *options: str) -> None:
     try:
         with _turn(root) as common:
+            layout.note_repository(layout.site_of(path), os.path.realpath(common))
             _inform_git(common / "info")
             git(root, "worktree", "add", "--quiet", "--no-checkout", *options, path, commit)
         git(path, "reset", "--quiet", "--hard")  # The slow part needs no turn.
@@ -134,7 +161,7 @@ def _copy_included(root: str, tree: str) -> None:
     rules = os.path.join(os.path.abspath(root), ".worktreeinclude")
     if not os.path.isfile(rules):
         return
-    named = names(git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-from", rules, ":!" + TREES))
+    named = names(git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-from", rules, ":!.nest/worktrees"))
     # A name that ends in a slash is another repository or worktree.
     wanted = "".join(f"./{name}\0" for name in named if not name.endswith("/"))
     for name in names(attempt(tree, "check-ignore", "-z", "--stdin", stdin=wanted)[1]):
@@ -149,11 +176,11 @@ def _copy_included(root: str, tree: str) -> None:
 
 def _discard(root: str, path: str) -> None:
     """The tree leaves its place in one step, so that a half-deleted one is never taken for work."""
-    place = Path(path)
-    trash = place.parent.with_name("trash") / f"{place.parent.name}-{place.name}"
-    if place.exists():
+    tree = Path(path)
+    trash = tree.parent.with_name("trash") / f"{tree.parent.name}-{tree.name}"
+    if tree.exists():
         trash.parent.mkdir(exist_ok=True)
-        place.rename(trash.with_name(f"{trash.name}+{os.urandom(4).hex()}"))
+        tree.rename(trash.with_name(f"{trash.name}+{os.urandom(4).hex()}"))
     with _turn(root):
         # Not `prune`, which would also forget the user's worktrees on a drive that is not mounted.
         attempt(root, "worktree", "remove", "--force", "--force", os.path.realpath(path))

@@ -242,6 +242,7 @@ def test_a_widening_call_works_only_in_the_form_that_its_person_confirmed(office
 
 def test_the_person_is_shown_what_they_would_accept_or_approve(office, team):
     team()
+    (office.repo / ".nest").mkdir()
     (office.repo / ".nest" / "settings.json").write_text(json.dumps({"merge.test": "make check"}))
 
     assert "make check" in before(office, "executive", "nest config --accept").reason

@@ -99,7 +99,7 @@ def test_removal_cut_short_at_any_step_loses_nothing(root, commit, monkeypatch):
         assert contains(root, ref, work)
         assert git(root, "show", ref + ":b") == "loose"
         assert (resolve(root, name), len(trees.listing(root))) == ("", 1)
-        assert list(Path(root).glob(".nest/worktrees/o/*/*")) == []
+        assert list(Path(path).parents[1].glob("*/*")) == []
         if next(calls) <= step:
             break
 
