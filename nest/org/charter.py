@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     ]  # fmt: skip
     TextKey = Literal[
         "isolation", "models.floor", "models.ceiling", "permissions.mode", "gates.hands", "merge.setup", "merge.test",
-        "merge.hands", "notify",
+        "merge.hands", "notify", "permissions.shell",
     ]  # fmt: skip
     ListKey = Literal[
         "models.roster", "permissions.allow", "permissions.delegate", "escalation.always", "escalation.never",
-        "gates.idle", "gates.done",
+        "gates.idle", "gates.done", "permissions.hosts",
     ]  # fmt: skip
     FlagKey = Literal["sandbox"]
     TableKey = Literal["models.prices", "hands"]
@@ -53,6 +53,12 @@ SETTINGS: dict[Key, tuple[str, Any, str]] = {
         "acceptEdits",
         "The permission mode of hires from a terminal.",
     ),
+    "permissions.shell": (
+        "ask contained",
+        "ask",
+        "Whether a hire's shell command needs a rule or an answer, or runs unasked in a sandbox.",
+    ),
+    "permissions.hosts": ("hosts", [], "The hosts that a hire's commands may reach from the sandbox."),
     "permissions.allow": ("rules", [], "Permission rules that every hire gets."),
     "permissions.delegate": ("rules", [], "Calls that a supervisor may approve without the human."),
     "permissions.climb": ("duration", "1m", "How long a supervisor has before a permission request climbs."),
@@ -114,6 +120,16 @@ class Charter:
 
     def value(self, key: Key) -> Any:
         return self.values[key] if key in self.values else SETTINGS[key][1]
+
+    @property
+    def contained(self) -> bool:
+        """Whether hires run any shell command unasked, inside the sandbox."""
+        return self["permissions.shell"] == "contained"
+
+    @property
+    def confined(self) -> bool:
+        """Whether hires work in the sandbox, contained or sealed."""
+        return self.contained or self["sandbox"]
 
     def seconds(self, key: DurationKey) -> float:
         text = self[key]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 PROJECT_FILE = os.path.join(".nest", "settings.json")
 LARGEST_FILE = 1_000_000
+HOST = r"(?i:localhost)|(\*\.)?[\w-]+(\.[\w-]+)+"
 EXPECTED = {
     "percent": "a number from 0 to 100",
     "count": "a whole number from 1",
@@ -28,6 +29,7 @@ EXPECTED = {
     "list": "a list of words",
     "commands": "a list of commands",
     "rules": 'a list of permission rules such as "Bash(npm test *)"',
+    "hosts": "a list of host names such as pypi.org or *.example.com, with no scheme, port or path",
     "prices": "an object that gives each model five prices",
     "hands": "an object that gives each name a recipe",
 }
@@ -128,6 +130,10 @@ def _convert(kind: str, value: Any) -> Any:
         value = _as_list(kind, value) if isinstance(value, str) else value
         shape = r"[A-Za-z][\w*.-]*(\(.+\))?" if kind == "rules" else r".+"
         valid = isinstance(value, list) and all(re.fullmatch(shape, item, re.DOTALL) for item in value)
+    elif kind == "hosts":
+        value = _as_list(kind, value) if isinstance(value, str) else value
+        valid = isinstance(value, list) and all(re.fullmatch(HOST, host.strip(), re.ASCII) for host in value)
+        value = list(dict.fromkeys(host.strip().lower() for host in value)) if valid else value
     elif kind in ("prices", "hands"):
         value = json.loads(value) if isinstance(value, str) else value
         valid = all(_valid_entry(kind, entry) for entry in value.values())
