@@ -78,7 +78,7 @@ def test_neither_a_schedule_nor_another_sessions_message_gets_round_the_budget(h
     found(home)
     hire(home, "ann", "--model", "sonnet", "--budget", "0.15")
     mail(home, "Waiting.")
-    assert len(home.api.of("ann", "schedule nothing")) == 2
+    assert len(home.api.of("ann", "No such tool available")) == 2
 
     hire(home, "bob")
 

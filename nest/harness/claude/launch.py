@@ -21,6 +21,12 @@ SESSION_MARKS = (
     r"CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|ENV_FILE|JOB_DIR|PROJECT_DIR|PLUGIN_(ROOT|DATA)|BG_.*)"
     r"|CLAUDE_CODE_(SESSION_.*|CHILD_.*|MESSAGING_.*|ENTRYPOINT|EXECPATH|SSE_PORT|STARTER_.*)"
 )
+# Tools that take a hire out of its worktree, its budget or its chain of command, or that need a person to be
+# there. A tool that is denied by its bare name is left out of every request.
+UNFIT_TOOLS = (
+    *("EnterWorktree", "ExitWorktree", "EnterPlanMode", "ExitPlanMode", "ReportFindings", "ListAgents", "Workflow"),
+    *("ScheduleWakeup", "CronCreate", "CronDelete", "CronList", "RemoteTrigger", "PushNotification"),
+)
 
 
 def refuses(terms: Launch) -> str:
@@ -36,6 +42,7 @@ def _settings(launch: Launch) -> dict[str, Any]:
     variables = {"NEST_TICKET": launch.ticket, "NEST_POST": launch.post, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP": "1000"}
     settings.setdefault("env", {}).update(variables)
     settings.setdefault("permissions", {}).setdefault("allow", []).extend(launch.allow)
+    settings["permissions"].setdefault("deny", []).extend(UNFIT_TOOLS)
     settings["worktree"] = {"bgIsolation": "none"}
     settings["statusLine"] = {
         "type": "command",
