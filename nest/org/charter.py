@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     NumberKey = Literal["budget.total_usd", "budget.reserve_pct", "budget.max_window_pct"]
     CountKey = Literal[
         "limits.max_members", "limits.max_depth", "limits.max_concurrent", "stall.nudges", "recovery.systemic",
-        "gates.retries",
+        "gates.retries", "merge.review_rounds",
     ]  # fmt: skip
     DurationKey = Literal[
         "stall.quiet", "stall.stalled", "stall.lost", "stall.start", "recovery.backoff", "permissions.climb",
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     ]  # fmt: skip
     TextKey = Literal[
         "isolation", "models.floor", "models.ceiling", "permissions.mode", "gates.hands", "merge.setup", "merge.test",
-        "merge.hands", "notify", "permissions.shell",
+        "merge.hands", "merge.review", "merge.reviewer", "notify", "permissions.shell",
     ]  # fmt: skip
     ListKey = Literal[
         "models.roster", "permissions.allow", "permissions.delegate", "escalation.always", "escalation.never",
@@ -77,6 +77,9 @@ SETTINGS: dict[Key, tuple[str, Any, str]] = {
     "merge.test": ("text", "", "The command that must pass before work lands."),
     "merge.timeout": ("duration", "15m", "The limit for set-up, a gate, a merge test or `nest exec`."),
     "merge.hands": ("text", "", "The hands that merge tests run on."),
+    "merge.review": ("none human agent both", "none", "Who must pass a tested change before it lands."),
+    "merge.reviewer": ("text", "", "The agent, from `.claude/agents`, that reviews."),
+    "merge.review_rounds": ("whole", 2, "Times that reviewers may send a task back before you are asked."),
     "claims.settle": ("duration", "2m", "How long two members have to settle a clash."),
     "notify": ("text", "", "A command that gets, on standard input, what needs the human."),
     "sandbox": ("flag", False, "Run hires, their gates and their merge tests sealed."),

@@ -19,9 +19,10 @@ ClaimKind = Literal["explicit", "edit"]
 
 # Mail
 MailKind = Literal["message", "report", "question", "approval", "alert", "notice", "nudge", "summary"]
-Topic = Literal["question", "permission", "approach", "plan", "dispute"]
+Topic = Literal["question", "permission", "approach", "plan", "dispute", "review"]
 LoggedTopic = Literal["", "question", "permission", "plan", "graph"]  # in the log, "plan" is an approach
 
 # Work
 PlanStage = Literal["", "checking", "red", "running", "starved"]
+Judge = Literal["agent", "human"]  # of a change in review
 TaskState = Literal["open", "in_progress", "done", "finalized", "escalated", "canceled"]
