@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.actions import consent, signals
+from nest.actions import consent, requests, signals
 from nest.errors import Refused
 from nest.org import budget, events
 from nest.org.charter import Charter, logged
@@ -28,8 +28,10 @@ def amend(org: Org, caller: Caller, values: Values, source: str = "--set") -> No
         _check_budget(org, charter)
         org.write(charter.values, "charter.json")
         org.write({**(org.read("sources.json") or {}), **dict.fromkeys(values, source)}, "sources.json")
-        org.charter = charter
+        had, org.charter = org.charter["permissions.allow"], charter
         signals.commit(org, events.Amended(member=caller.name, text=", ".join(values), settings=logged(values)))
+        if new := [rule for rule in charter["permissions.allow"] if rule not in had]:
+            requests.apply_new_rules(org, caller.name, new)
 
 
 def _check_hands(org: Org, charter: Charter) -> None:

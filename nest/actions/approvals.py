@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from nest.actions import consent, requests, signals
 from nest.errors import Refused
-from nest.org import chart, events, mail, rights
+from nest.org import events, rights
+from nest.org.state import HUMAN
 from nest.store import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from nest.actions.callers import Caller
     from nest.org.state import Request
     from nest.store.org import Org
@@ -26,26 +29,45 @@ def _pending(org: Org, caller: Caller, key: int) -> Request:
     return request
 
 
+def answer_each(org: Org, caller: Caller, keys: list[int], answer: Callable[[int], Request]) -> list[Request]:
+    """None is answered unless all are open. An answer to one may settle the next, which is then passed over."""
+    with org:
+        asked = [_pending(org, caller, key) for key in dict.fromkeys(keys)]
+        for request in asked:
+            if request.id in org.state.requests:
+                answer(request.id)
+        return asked
+
+
 def approve(org: Org, caller: Caller, key: int, always: bool = False, tasks_only: bool = False) -> Request:
     with org:
         request = _pending(org, caller, key)
         if not caller.person and (always or not requests.within_reach(org, request)):
             if request.holder == caller.name:
-                up = chart.above(org.state, caller.name)[0]
-                signals.commit(org, events.Climbed(member=caller.name, id=key, to=up))
-            consent.require(caller, "approve", key, "it is on its way up, so end your turn or deny it")
+                signals.commit(org, events.Climbed(member=caller.name, id=request.same_as or key, to=HUMAN))
+            consent.require(caller, "approve", key, "they have been asked, so end your turn")
         if always and request.topic != "permission":
-            raise Refused(f"request {key} is a plan, which no rule can cover; leave --always out")
+            raise Refused(f"request {key} is no call, so no rule can cover it; leave --always out")
         if request.topic == "plan":
             from nest.actions import plans
 
             plans.adopt(org, request, tasks_only)
-            return request
-        if always:
-            _add_rule(org, caller, request)
-        again = GO_AHEAD if request.topic == "approach" else f"Approved, so make the same call again: {request.line}"
-        _answer(org, caller, request, True, again)
+        elif request.topic == "approach":
+            org.write(request.id, "members", request.member, "plan.json")
+            requests.answer(org, caller.name, request, True, GO_AHEAD)
+        else:
+            if always:
+                _add_rule(org, caller, request)
+            for each in _with_equals(org, caller, request):
+                requests.allow(org, caller.name, each)
         return request
+
+
+def _with_equals(org: Org, caller: Caller, request: Request) -> list[Request]:
+    """The open requests that an answer to this one settles, with the one that stands for them last."""
+    equal = requests.equal_to(org, org.read(*requests.call_file(request.id)))
+    found = [each for each in reversed(equal) if caller.oversees(org.state, each.member)]
+    return found or [each for each in [request] if each.id in org.state.requests]
 
 
 def _add_rule(org: Org, caller: Caller, request: Request) -> None:
@@ -62,9 +84,14 @@ def _add_rule(org: Org, caller: Caller, request: Request) -> None:
 def deny(org: Org, caller: Caller, key: int, reason: str) -> Request:
     with org:
         request = _pending(org, caller, key)
-        what = "this call" if request.holds_call else f"request {key} ({request.line})"
-        what = what if request.topic == "permission" else "your plan"
-        _answer(org, caller, request, False, f"{caller.name} denied {what}" + (f": {reason}" if reason else "."))
+        why = f": {reason}" if reason else "."
+        if request.topic != "permission":
+            requests.answer(org, caller.name, request, False, f"{caller.name} denied your plan{why}")
+            return request
+        for each in _with_equals(org, caller, request):
+            what = "it" if each.holds_call else f"request {each.id} ({each.line})"
+            said = requests.not_run(org, each.member, f"{caller.name} denied {what}{why}")
+            requests.answer(org, caller.name, each, False, said)
         return request
 
 
@@ -77,13 +104,3 @@ def replan(org: Org, caller: Caller) -> str:
         files.remove(org.path("members", member.name, "plan.json"))
         org.append(events.Replanned(member=member.name))
         return member.supervisor
-
-
-def _answer(org: Org, caller: Caller, request: Request, ok: bool, text: str) -> None:
-    if request.topic == "permission" and (ok or request.holds_call):
-        answer = {"ok": ok, "reason": text, "call": org.read(*requests.call_file(request.id))}
-        org.write(answer, *requests.answer_file(request.member, request.id))
-    if request.topic == "approach" and ok:
-        org.write(request.id, "members", request.member, "plan.json")
-    told = [] if request.holds_call or request.member == caller.name else [mail.notice(request.member, text)]
-    signals.commit(org, events.Answered(member=caller.name, id=request.id, ok=ok), *told)

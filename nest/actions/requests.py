@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 
-from nest.actions import signals
+from nest.actions import callers, signals
+from nest.errors import Refused
 from nest.org import events, mail, rights
 from nest.org.state import HUMAN
 from nest.store import files
@@ -36,29 +37,85 @@ def within_reach(org: Org, request: Request) -> bool:
     """Whether the charter lets a supervisor approve this without the human."""
     if request.topic != "permission":
         return request.topic == "approach"
-    call = org.read(*call_file(request.id))
-    delegated = org.charter["permissions.delegate"]
-    return bool(call and call["plain"]) and rights.allows(delegated, call["tool"], call["subject"], call["shell"])
+    return covered(org.read(*call_file(request.id)), org.charter["permissions.delegate"])
+
+
+def covered(call: Exact | None, rules: list[str]) -> bool:
+    return bool(call and call["plain"] and rights.allows(rules, call["tool"], call["subject"], call["shell"]))
+
+
+def equal_to(org: Org, exact: Exact | None) -> list[Request]:
+    """The open requests for this very call, oldest first."""
+    calls = (request for request in org.state.requests.values() if request.topic == "permission")
+    return [request for request in calls if exact and org.read(*call_file(request.id)) == exact]
+
+
+def not_run(org: Org, name: str, why: str) -> str:
+    """What a member is told of a call that it may not make."""
+    return f"The call did not run: {why}\n{rights.unasked(org.charter, callers.rules_of(org, name))}"
 
 
 def ask(org: Org, member: Member, exact: Exact, text: str, fingerprint: int, holding: bool) -> int:
-    """The id of the request for this call, which is made unless it is already open."""
+    """The id of the request for this call, which is made unless it is already open.
+
+    It goes straight to whoever may approve it.
+    """
     with org:
-        key = _already_open(org, member, exact)
+        to = member.supervisor if covered(exact, org.charter["permissions.delegate"]) else HUMAN
+        equal = equal_to(org, exact)
+        key = next((request.id for request in equal if request.member == member.name), 0)
         if not key:
-            sent = events.Sent(member=member.name, to=member.supervisor, kind="approval", topic="permission", text=text)
+            sent = events.Sent(member=member.name, to=to, kind="approval", topic="permission", text=text)
             sent.wake, sent.call = True, fingerprint
+            sent.same_as = next((r.id for r in equal if not r.same_as and r.holder in (to, HUMAN)), 0)
             key = org.append(sent)
             org.write(exact, *call_file(key))
-        said = f"That denial is now request {key}, and mail will tell you the answer. Do not work around it."
+        said = not_run(org, member.name, f"it is now request {key}, and mail will bring the answer.")
         told = [] if holding else [mail.notice(member.name, said, wake=False)]
-        signals.commit(org, *told, events.Held(member=member.name, id=key, ok=holding, to=member.supervisor))
+        signals.commit(org, *told, events.Held(member=member.name, id=key, ok=holding, to=to))
         return key
 
 
-def _already_open(org: Org, member: Member, exact: Exact) -> int:
-    own = (request.id for request in org.state.requests.values() if request.member == member.name)
-    return next((key for key in own if org.read(*call_file(key)) == exact), 0)
+def answer(org: Org, by: str, request: Request, ok: bool, text: str) -> None:
+    """Under the lock. A held call gets `text` as its result, and any other member gets it as mail."""
+    if request.topic == "permission" and (ok or request.holds_call):
+        given = {"ok": ok, "reason": text, "call": org.read(*call_file(request.id))}
+        org.write(given, *answer_file(request.member, request.id))
+    told = [] if request.holds_call or request.member == by else [mail.notice(request.member, text)]
+    signals.commit(org, events.Answered(member=by, id=request.id, ok=ok), *told)
+
+
+def allow(org: Org, by: str, request: Request) -> None:
+    call = request.line.removeprefix(f"{request.member} wants to run ")
+    answer(org, by, request, True, f"Approved, so make the same call again: {call}")
+
+
+def apply_new_rules(org: Org, by: str, rules: list[str]) -> None:
+    """Under the lock. They settle each request that they cover, and reach the sessions that began without them."""
+    for request in reversed(list(org.state.requests.values())):
+        if request.topic == "permission" and covered(org.read(*call_file(request.id)), rules):
+            allow(org, by, request)
+    for member in org.state.members.values():
+        if not member.attended:
+            file = late_rules_file(member.name)
+            org.write([*(org.read(*file) or ()), *rules], *file)
+
+
+def late_rules_file(name: str) -> tuple[str, ...]:
+    """Holds the rules that the charter gained after the member was hired."""
+    return "members", name, "late-rules.json"
+
+
+def withdraw(org: Org, member: Member, keys: list[int]) -> list[int]:
+    """Returns what was withdrawn: the requests that are named, or else all of the member's."""
+    with org:
+        own = [request.id for request in org.state.requests.values() if request.member == member.name]
+        if strange := [key for key in keys if key not in own]:
+            raise Refused(f"you have no open request {strange[0]}; yours are: {', '.join(map(str, own)) or 'none'}")
+        chosen = list(dict.fromkeys(keys)) or own
+        if chosen:
+            signals.commit(org, *(events.Withdrawn(member=member.name, id=key) for key in chosen))
+        return chosen
 
 
 def stop_holding(org: Org, member: Member, key: int, refused_in_terminal: bool) -> tuple[bool, str]:
@@ -66,21 +123,22 @@ def stop_holding(org: Org, member: Member, key: int, refused_in_terminal: bool) 
     with org:
         if refused_in_terminal and key in org.state.requests and not org.state.halted:
             signals.commit(org, events.Answered(member=HUMAN, id=key, ok=False))
-        answer = org.read(*answer_file(member.name, key))
-        if answer and files.remove(org.path(*answer_file(member.name, key))):
-            return answer["ok"], answer["reason"]
+        given = org.read(*answer_file(member.name, key))
+        if given and files.remove(org.path(*answer_file(member.name, key))):
+            return given["ok"], given["reason"]
         if key not in org.state.requests:  # as when the same call of another subagent took the answer
-            return False, f"nest: request {key} is closed. If you still need this, ask again."
+            return False, f"nest: the call did not run, as request {key} is closed. If you still need it, ask again."
         signals.commit(org, events.Held(member=member.name, id=key, ok=False))
-    return False, f"nest: nobody answered request {key} in time. It stays open; mail will tell you. Work on without it."
+    why = f"nobody answered request {key} in time. Mail will bring any answer; `nest withdraw` takes it back."
+    return False, not_run(org, member.name, why)
 
 
 def use_late_approval(org: Org, member: Member, exact: Exact) -> bool:
     """An approval that came after the call was denied lets that very call through, once."""
     folder = org.path("members", member.name, "answers")
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        answer = org.read(folder, name)
-        if answer and answer["ok"] and answer["call"] == exact and files.remove(os.path.join(folder, name)):
+        given = org.read(folder, name)
+        if given and given["ok"] and given["call"] == exact and files.remove(os.path.join(folder, name)):
             return True
     return False
 

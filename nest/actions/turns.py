@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 
 from nest.actions import signals, spending
-from nest.org import events, mail, stages
+from nest.org import events, mail, stages, tasks
 from nest.org.state import REFINERY
 
 TYPE_CHECKING = False
@@ -63,6 +63,16 @@ def prolong(org: Org, member: Member, why: Literal["status", "gate"], message: s
     org.append(events.Reminded(member=member.name, kind=why, text=message))
 
 
+def conclude(org: Org, name: str, unless_busy: bool = False) -> None:
+    """A hire's `nest` call has said all that there is to say. Its turn ends with the call, which saves a request.
+
+    With `unless_busy`, one that still holds a task goes on.
+    """
+    member = org.state.members.get(name)
+    if member and not (member.attended or member.turn.typed or (unless_busy and tasks.held_by(org.state, member))):
+        org.append(events.Concluded(member=name))
+
+
 def interrupt(org: Org, member: Member) -> None:
     signals.commit(org, events.Interrupted(member=member.name))
 
@@ -76,8 +86,8 @@ def end(org: Org, member: Member, message: str, waits_for: Wait) -> None:
     turn = member.turn
     text = "\n\n".join(filter(None, (turn.first_message, message)))
     stopped = events.Stopped(member=member.name, to=member.supervisor, call=message_hash(message), waiting="")
-    if turn.status_mail:
-        stopped.text = text
+    if turn.status_mail or (turn.concluded and not text):
+        stopped.text, stopped.waiting = text, "" if turn.status_mail else waits_for
         signals.commit(org, stopped)
     else:
         stopped.waiting = "" if turn.typed else waits_for

@@ -1,29 +1,48 @@
-"""approve, deny and replan."""
+"""approve, deny, withdraw and replan."""
 
 from __future__ import annotations
 
-from nest.actions import approvals
+from nest.actions import approvals, requests
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import argument, command, flag, number
 
-ID = argument("id", "the request, as status and the inbox show it", type=number, metavar="ID")
+IDS = argument("ids", "the requests, as status and the inbox show them", type=number, nargs="+", metavar="ID")
 
 
-@command("approve", "nest approve 42", ID, flag("--always", "also add a rule that allows this call"))
+@command("approve", "nest approve 42 45", IDS, flag("--always", "also add a rule that allows this call"))
 def approve(call: Invocation) -> None:
-    """Approve a permission request or a plan."""
-    request = approvals.approve(call.org, call.caller, call.args.id, call.args.always)
-    rule = call.org.charter["permissions.allow"][-1] if call.args.always else None
-    said = f"Approved {request.id}, from {request.member}." + (f" Every hire now has the rule {rule}." if rule else "")
-    call.show(said, id=request.id, approved=True, rule=rule)
+    """Approve permission requests or a plan."""
+    org, caller, had = call.org, call.caller, call.org.charter["permissions.allow"]
+    done = approvals.answer_each(
+        org, caller, call.args.ids, lambda key: approvals.approve(org, caller, key, call.args.always)
+    )
+    allowed = org.charter["permissions.allow"]
+    rules = ([rule for rule in allowed if rule not in had] or allowed[-1:]) if call.args.always else []
+    said = [f"Approved {request.id}, from {request.member}." for request in done]
+    said += [f"Every hire now has the rule {rule}." for rule in rules]
+    ids = [request.id for request in done]
+    call.show(" ".join(said), id=ids[0], ids=ids, approved=True, rule=rules[0] if rules else None)
 
 
-@command("deny", "nest deny 42 --reason 'Use the fixture.'", ID, argument("--reason", "why", metavar="TEXT"))
+@command("deny", "nest deny 42 --reason 'Use the fixture.'", IDS, argument("--reason", "why", metavar="TEXT"))
 def deny(call: Invocation) -> None:
-    """Deny a permission request, or reject a plan with feedback."""
-    reason = call.text(call.args.reason, "reason", required=False)
-    request = approvals.deny(call.org, call.caller, call.args.id, reason)
-    call.show(f"Denied {request.id}, from {request.member}.", id=request.id, approved=False)
+    """Deny permission requests, or reject a plan with feedback."""
+    org, caller, reason = call.org, call.caller, call.text(call.args.reason, "reason", required=False)
+    done = approvals.answer_each(org, caller, call.args.ids, lambda key: approvals.deny(org, caller, key, reason))
+    ids = [request.id for request in done]
+    said = " ".join(f"Denied {request.id}, from {request.member}." for request in done)
+    call.show(said, id=ids[0], ids=ids, approved=False)
+
+
+@command(
+    "withdraw",
+    "nest withdraw 42",
+    argument("ids", "your requests (default: all of them)", type=number, nargs="*", metavar="ID"),
+)
+def withdraw(call: Invocation) -> None:
+    """Take back requests that you no longer need."""
+    ids = requests.withdraw(call.org, call.caller.own_record(call.org.state), call.args.ids)
+    call.show(f"Withdrew {', '.join(map(str, ids))}." if ids else "You have no open request.", ids=ids)
 
 
 @command("replan", "nest replan")

@@ -88,7 +88,7 @@ def _unwoken(org: Org, names: list[str]) -> str:
 )
 def report(call: Invocation) -> None:
     """Tell your supervisor where your task stands. Done submits your work."""
-    from nest.actions import finishing, reporting
+    from nest.actions import finishing, reporting, turns
 
     args = call.args
     if args.reason and args.status not in ("blocked", "failed"):
@@ -98,6 +98,8 @@ def report(call: Invocation) -> None:
         outcome = finishing.done(org, caller, key, summary)
     else:
         outcome = reporting.report(org, caller, args.status, summary, bool(args.reason))
+    if args.status != "progress":
+        turns.conclude(org, caller.name, unless_busy=args.status == "done")
     call.show(outcome, status=args.status, outcome=outcome)
 
 
@@ -119,5 +121,9 @@ def heartbeat(call: Invocation) -> None:
 )
 def escalate(call: Invocation) -> None:
     """Pass a question up one rung."""
+    from nest.actions import turns
+
     to = mailing.escalate(call.org, call.caller, call.text(call.args.reason, "reason"), call.args.request)
+    if not call.args.request:
+        turns.conclude(call.org, call.caller.name)
     call.show(f"Passed up to {to}. End your turn; the answer will wake you.", to=to)

@@ -23,7 +23,7 @@ GROUPS = {
     "Start and end": {"founding": "init, join, adopt, close, config", "run": "run"},
     "Members": {"members": "hire, attach, retire", "faults": "nudge, inspect, reassign, halt, resume"},
     "Mail": {"mail": "inbox, msg, report, heartbeat, escalate"},
-    "Money and rights": {"money": "ledger, grant, route", "approvals": "approve, deny, replan"},
+    "Money and rights": {"money": "ledger, grant, route", "approvals": "approve, deny, withdraw, replan"},
     "Work": {
         "tasks": "task add, task list, task show, task take, task done, task cancel, task retry, plan, note",
         "claims": "claim, release, rule",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.actions import notes, tasking
+from nest.actions import notes, tasking, turns
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import argument, command, flag, number
 from nest.errors import Refused
@@ -91,7 +91,10 @@ def done(call: Invocation) -> None:
     key = call.args.id or finishing.in_hand(org, caller)
     if not key:
         raise Refused("you hold no task; name one, as in `nest task done 3`")
+    own = key == finishing.in_hand(org, caller)
     outcome = finishing.done(org, caller, key, call.text(call.args.summary, "summary", required=False))
+    if own:
+        turns.conclude(org, caller.name, unless_busy=True)
     call.show(outcome, **_row(org.state.tasks[key]), outcome=outcome)
 
 
@@ -110,6 +113,7 @@ def retry(call: Invocation) -> None:
     outcome = f"is {task.state}"
     if task.stage == "returning":
         outcome = "goes back to its member. End your turn"
+        turns.conclude(call.org, call.caller.name, unless_busy=True)
     elif task.stage == "queued":
         outcome = "is in the merge queue"
     elif task.state == "open" and not task.planned:
@@ -132,6 +136,7 @@ def plan(call: Invocation) -> None:
 
     org, caller, file = call.org, call.caller, call.args.file
     key = plans.propose(org, caller, plans.parse(call.read(file), "the plan" if file == "-" else file))
+    turns.conclude(org, caller.name)
     call.show(f"The plan is request {key}. It starts when the human approves: `nest approve {key}`.", id=key)
 
 

@@ -83,6 +83,7 @@ class Call(Record):
     paths: Sequence[str] = ()
     timeout: float = 0.0
     finished: Sequence[Call] = ()  # a batch of tool calls, each with its result as `text`
+    can_end_turn: bool = False  # a halt ends the turn cleanly, and the session lives on
     unruled: bool = False  # the harness knows none of the member's permission rules, so nest applies them
     key: str = ""  # a tool call's id, which its transcript line holds
 
@@ -92,6 +93,7 @@ class Reply(Record):
 
     context: str = ""  # for the model; at the end of a turn it makes the turn go on
     notice: str = ""  # for the person
+    ring: str = ""  # a line with which the person's terminal should get their attention
     decision: Literal["", "allow", "ask", "deny"] = ""
     reason: str = ""
     command: str = ""  # runs in place of the one that the model wrote

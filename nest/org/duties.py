@@ -156,7 +156,7 @@ def _waits_in_vain(state: State, charter: Charter, member: Member, now: float) -
 def _overdue(state: State, charter: Charter, alive: set[str], now: float) -> Iterator[int]:
     """Requests, and mail from below, whose holder cannot or does not answer."""
     for request in state.requests.values():
-        if _request_overdue(state, charter, request, alive, now):
+        if not request.same_as and _request_overdue(state, charter, request, alive, now):
             yield request.id
     unwoken = {letter.holder for letter in state.mail.values() if letter.wake}.intersection(state.members)
     for letter in state.mail.values():

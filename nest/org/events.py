@@ -12,19 +12,19 @@ VERSION = 2  # of the log's format
 
 # What was seen to happen can be appended at any time. Any other event is a decision, and needs the org's lock.
 FACTS = frozenset(
-    "founded halted jumped placed spawned bound strayed reaped exited cleared provisioned dropped prompted called "
-    "returned heartbeat reminded stopped interrupted exhausted faulted warned sent told notified digested metered "
-    "measured followed noted".split()
+    "founded halted jumped placed spawned bound strayed reaped exited cleared provisioned dropped prompted "
+    "called returned heartbeat reminded concluded stopped interrupted exhausted faulted warned sent told "
+    "notified digested metered measured followed noted".split()
 )
 
 _FIELDS: dict[type | tuple[type, ...], str] = {
     str: "type member text to kind topic about status supervisor role backend mode model plan cwd branch base ref "
     "session ticket job birth transcript permission action waiting boot root commit onto target title rival path "
     "handle hands state key",
-    int: "v id offset task pid parent priority call context answers",
+    int: "v id offset task pid parent priority call context answers same_as ending",
     (int, float): "t usd timeout hold dearest official",
     bool: "wake typed attended read_only planned isolated clean worked touched stuck ok subagent skipped broadcast",
-    (list, tuple): "ids after patterns",
+    (list, tuple): "ids needs after patterns",
     dict: "known cursors start models windows budgets signals settings",
 }
 FIELDS = {name: kind for kind, names in _FIELDS.items() for name in names.split()}
@@ -40,11 +40,11 @@ else:
 
         member = text = to = about = status = topic = role = model = mode = backend = plan = cwd = ref = ""
         state = commit = base = target = ""
-        call = parent = answers = 0
+        call = parent = answers = same_as = ending = 0
         usd = hold = 0.0
         wake = attended = read_only = isolated = clean = worked = touched = subagent = stuck = False
         skipped = planned = broadcast = False
-        after = ()
+        needs = after = ()
         signals = settings = {}
         known = None
         priority = 2

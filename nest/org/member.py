@@ -70,6 +70,7 @@ class Turn(Record):
     last_message_hash: int = 0
     waits_for: Wait = ""
     halted_midway: bool = False
+    concluded: bool = False  # a `nest` call has said all that there is to say, so no request need follow
 
     def begin(self, now: float, typed: bool) -> None:
         self.end(now)
@@ -84,6 +85,7 @@ class Turn(Record):
     def end(self, now: float) -> None:
         """However it ends. A turn that is cut short keeps its first message for the next one."""
         self.last_seen, self.call_deadline, self.action, self.status_mail, self.waits_for = now, 0.0, "", 0, ""
+        self.concluded = False
 
     def complete(self, now: float, waits_for: Wait, last_message_hash: int) -> None:
         self.end(now)

@@ -51,10 +51,19 @@ def _of_org(state: State, charter: Charter) -> Iterator[Need]:
         yield "The plan has no money for its next task", f"nest config --set {more}"
 
 
+def asked_of_human(state: State) -> list[Request]:
+    """Of equal requests, only the first."""
+    return [request for request in state.requests.values() if request.holder == HUMAN and not request.same_as]
+
+
+def askers(state: State, request: Request) -> list[str]:
+    return [request.member, *(other.member for other in state.requests.values() if other.same_as == request.id)]
+
+
 def _of_requests(state: State) -> Iterator[Need]:
-    for request in state.requests.values():
-        if request.holder == HUMAN:
-            yield f"{request.member}: {health.asked(request)}", command_for(state, request)
+    for request in asked_of_human(state):
+        line = health.asked(request).replace(f"{request.member} wants to run ", "wants to run ", 1)
+        yield f"{request.member}: {line}", command_for(state, request)
 
 
 def _of_member(state: State, charter: Charter, member: Member, alive: bool, now: float) -> Iterator[Need]:

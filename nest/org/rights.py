@@ -8,10 +8,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from nest.org.charter import Charter
+
 # By subcommand, so that this never covers NestJS's `nest`. The others, such as `exec`, get the usual prompt.
 PRE_APPROVED = (
-    "init join hire adopt retire close status inbox log msg heartbeat escalate report nudge inspect reassign halt "
-    "resume route ledger grant approve deny replan claim release rule task plan note standup config help --help"
+    "init join hire adopt retire close status inbox log msg heartbeat escalate report nudge inspect reassign "
+    "halt resume route ledger grant approve deny withdraw replan claim release rule task plan note standup "
+    "config help --help"
 ).split()
 
 
@@ -62,3 +65,13 @@ def within(rule: str, rules: Iterable[str]) -> bool:
     if "" in wider or pattern in wider:
         return True
     return tool == "Bash" and bool(shell.words(pattern)) and any(_matches(other, pattern) for other in wider)
+
+
+def unasked(charter: Charter, rules: list[str]) -> str:
+    """What a hire may run with no request, as it is told."""
+    if charter.contained:
+        hosts = ", ".join(charter["permissions.hosts"][:20]) or "no host"
+        return f"Any command runs unasked, in a sandbox that writes your worktree and $TMPDIR and reaches {hosts}."
+    named = ", ".join(rules[:20])[:800]
+    others = f", and those that these rules cover: {named}" if rules else ""
+    return f"Commands that only read run unasked{others}. Any other waits for the human."

@@ -206,6 +206,10 @@ class Stopped(Shape):
     text: str = ""
 
 
+class Concluded(Shape):
+    type: ClassVar[Literal["concluded"]]
+
+
 class Interrupted(Shape):
     type: ClassVar[Literal["interrupted"]]
 
@@ -254,6 +258,7 @@ class Sent(Shape):
     call: int = 0
     answers: int = 0
     broadcast: bool = False
+    same_as: int = 0
 
 
 class Read(Shape):
@@ -287,6 +292,11 @@ class Answered(Shape):
     ok: bool
 
 
+class Withdrawn(Shape):
+    type: ClassVar[Literal["withdrawn"]]
+    id: int
+
+
 class Replanned(Shape):
     type: ClassVar[Literal["replanned"]]
 
@@ -299,6 +309,8 @@ class Told(Shape):
 class Notified(Shape):
     type: ClassVar[Literal["notified"]]
     id: int
+    needs: Sequence[int] = ()
+    ending: int = 0
 
 
 class Digested(Shape):
@@ -493,10 +505,11 @@ class Noted(Shape):
 
 
 Event = Union[
-    Founded, Amended, Closed, Halted, Resumed, Booted, Jumped, Tripped, Hired, Placed, Launched, Spawned, Bound,
-    Strayed, Reaped, Replaced, Exited, Retiring, Retired, Cleared, Provisioned, Dropped, Prompted, Called, Returned,
-    Heartbeat, Reminded, Stopped, Interrupted, Exhausted, Faulted, Abandoned, Retried, Nudged, Warned, Sent, Read,
-    Unread, Climbed, Held, Answered, Replanned, Told, Notified, Digested, Metered, Measured, Granted, Added, Taken,
-    Switched, Parked, Gated, Submitted, Unchanged, Tested, Troubled, Referred, Rejected, Requeued, Merging, Merged,
-    Announced, Restarted, Moved, Planned, Followed, Claimed, Released, Clashed, Ruled, Noted,
+    Founded, Amended, Closed, Halted, Resumed, Booted, Jumped, Tripped, Hired, Placed, Launched, Spawned,
+    Bound, Strayed, Reaped, Replaced, Exited, Retiring, Retired, Cleared, Provisioned, Dropped, Prompted,
+    Called, Returned, Heartbeat, Reminded, Stopped, Concluded, Interrupted, Exhausted, Faulted, Abandoned,
+    Retried, Nudged, Warned, Sent, Read, Unread, Climbed, Held, Answered, Withdrawn, Replanned, Told,
+    Notified, Digested, Metered, Measured, Granted, Added, Taken, Switched, Parked, Gated, Submitted,
+    Unchanged, Tested, Troubled, Referred, Rejected, Requeued, Merging, Merged, Announced, Restarted, Moved,
+    Planned, Followed, Claimed, Released, Clashed, Ruled, Noted,
 ]  # fmt: skip

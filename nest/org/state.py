@@ -50,6 +50,7 @@ class Request(Record):
     passed_up_by: Sequence[str] = ()
     holds_call: bool = False  # a hook keeps the member's tool call waiting for the answer
     call_fingerprint: int = 0
+    same_as: int = 0  # an equal request of another member's, which is shown and answered for both
     # Of a dispute:
     rival: str = ""
     path: str = ""
@@ -134,6 +135,8 @@ class State:
         self.planner = HUMAN
         self.urgent = 0  # the last mail that needs the human
         self.notified = 0
+        self.notified_needs: list[int] = []  # hashes of the needs that were open then
+        self.notified_ending = 0  # see `ending.mark`
         self.standup = 0
         self.shelved = 0  # the length of `older`, known without unpacking it
         self.notes: list[int] = []

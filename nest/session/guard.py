@@ -33,6 +33,11 @@ def check(org: Org, member: Member, call: Call) -> Reply | None:
         if denial:
             return Reply(decision="deny", reason=f"nest: {denial}")
         warnings += [f"nest: {warning}"] if warning else []
+    if not member.attended and os.path.exists(org.path("members", member.name, "late-rules.json")):
+        from nest.session import permissions
+
+        if permissions.newly_ruled_in(org, member, call):
+            return Reply(decision="allow")
     # In other modes the call will prompt again, and the approval is used then.
     if call.permission == "auto" and os.path.isdir(org.path("members", member.name, "answers")):
         from nest.session import permissions

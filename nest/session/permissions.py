@@ -107,3 +107,10 @@ def denied(org: Org, member: Member, call: Call) -> None:
 
 def already_allowed(org: Org, member: Member, call: Call) -> bool:
     return requests.use_late_approval(org, member, _exactly(member, call)) or _ruled_in(org, member, call)
+
+
+def newly_ruled_in(org: Org, member: Member, call: Call) -> bool:
+    """Whether a rule that the session began without covers the call. Not an edit: some paths are protected."""
+    late = org.read(*requests.late_rules_file(member.name)) or ()
+    rules = [rule for rule in org.charter["permissions.allow"] if rule in late]
+    return call.kind != "edit" and requests.covered(_exactly(member, call), rules)

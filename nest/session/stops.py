@@ -28,7 +28,13 @@ def stop(org: Org, member: Member, call: Call) -> Reply | None:
     waits_for, leaving = _waits_for(org, member, call), _has_seen_retirement(org, member)
     if not waits_for and not leaving and _can_be_prolonged(org, member) and (more := _unfinished(org, member, call)):
         return Reply(context=more)
-    turns.end(org, member, call.text, waits_for)
+    end_turn(org, member, call)
+    return Reply(notice=delivery.for_person(org, member))
+
+
+def end_turn(org: Org, member: Member, call: Call) -> None:
+    leaving = _has_seen_retirement(org, member)
+    turns.end(org, member, call.text, _waits_for(org, member, call))
     if leaving:
         from nest.actions import retiring
 
@@ -37,7 +43,6 @@ def stop(org: Org, member: Member, call: Call) -> Reply | None:
         from nest.actions import worktrees
 
         worktrees.move_on(org, member)
-    return Reply(notice=delivery.for_person(org, member))
 
 
 def _waits_for(org: Org, member: Member, call: Call) -> Wait:

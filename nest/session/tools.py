@@ -6,7 +6,7 @@ import os
 
 from nest.actions import spending, turns
 from nest.harness import Reply
-from nest.org import health
+from nest.org import health, mail
 from nest.session import delivery
 from nest.store import files
 
@@ -56,6 +56,11 @@ def after(org: Org, member: Member, call: Call) -> Reply:
         return _halt(org, member, call, stopped)
     if call.subagent:
         return Reply()
+    if member.turn.concluded and call.can_end_turn and not mail.waking(org.state, member.name):
+        from nest.session import stops
+
+        stops.end_turn(org, member, call)
+        return Reply(halt="nest: the turn is filed. Mail will wake this session.")
     count = _new_repeats(member)
     if count >= health.LOOP_ALERT and not member.attended and _report_loop(org, member, call, count):
         return Reply(halt="nest: stopped for looping. Your supervisor has been told.")

@@ -34,23 +34,21 @@ def before(office, name, line):
     return office.hook(name, "PreToolUse", tool_name="Bash", tool_input={"command": line}, permission_mode="auto")
 
 
-def test_a_request_climbs_one_rung_at_a_time_and_any_supervisor_may_deny_it(office, team):
-    team()
+def test_a_request_goes_straight_to_the_human_and_any_supervisor_may_deny_it(office, team):
+    team("permissions.allow=Bash(make test)")
     key = ask(office, **DEPLOY)
-    holders = [office.org.state.requests[key].holder]
-    for name in ("lead", "executive"):
-        assert "only the human" in office.nest("approve", key, by=name, code=1)
-        holders.append(office.org.state.requests[key].holder)
 
-    assert holders == ["lead", "executive", "human"]
+    assert office.org.state.requests[key].holder == "human"
+    assert "make deploy" not in office.tool("lead", command="ls")[1].context
+    assert "only the human" in office.nest("approve", key, by="lead", code=1)
     assert "not yours" in office.nest("approve", key, by="ann", code=1)
     office.nest("deny", key, "--reason", "Not today.", by="lead")
     told = office.tool("ann", command="ls")[1].context
-    assert "make deploy" in told and "Not today." in told
+    assert all(part in told for part in ("did not run", "make deploy", "Not today.", "Bash(make test)"))
 
 
 def test_a_request_that_its_supervisor_leaves_alone_climbs_in_time(office, team):
-    team("permissions.climb=30s")
+    team("permissions.climb=30s", "permissions.delegate=Bash(make *)")
     key = ask(office, **DEPLOY)
 
     assert [("climb", str(key)) in office.due(later) for later in (0, 31)] == [False, True]

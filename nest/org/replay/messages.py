@@ -33,6 +33,10 @@ def sent(s: State, m: Member, e: events.Sent) -> None:
         _note_report(s, m, mail, e)
     if e.topic:
         _open_request(s, m, mail, e)
+    if e.same_as in s.requests:
+        s.requests[mail.id].same_as, s.requests[mail.id].holder = e.same_as, s.requests[e.same_as].holder
+        del s.mail[mail.id]
+        return
     reader = s.members.get(to)
     if reader is None:
         _reach_human(s, mail)
@@ -129,8 +133,24 @@ def close_requests(s: State, name: str, topic: Topic | None = None) -> None:
 
 def _close(s: State, request: Request) -> None:
     del s.requests[request.id]
-    if request.id in s.mail and s.mail[request.id].to != request.holder:  # it climbed for an answer
+    if request.topic == "permission":
+        s.mail.pop(request.id, None)
+        _promote_equal(s, request)
+    elif request.id in s.mail and s.mail[request.id].to != request.holder:  # it climbed for an answer
         s.mail[request.id].wake = False
+
+
+def _equals(s: State, key: int) -> list[Request]:
+    return [request for request in s.requests.values() if request.same_as == key]
+
+
+def _promote_equal(s: State, closed: Request) -> None:
+    """The oldest of the requests that a closed one stood for now stands for the rest."""
+    if equals := _equals(s, closed.id):
+        for request in equals:
+            request.same_as = equals[0].id
+        equals[0].same_as = 0
+        pass_up(s, equals[0].id, closed.holder if closed.holder in s.members else HUMAN, s.time)
 
 
 def read(s: State, m: Member, e: events.Read) -> None:
@@ -170,7 +190,10 @@ def climbed(s: State, m: Member, e: events.Climbed) -> None:
 
 def pass_up(s: State, key: int, to: str, now: float) -> None:
     if request := s.requests.get(key):
-        request.holder, request.since = to, now
+        for each in (request, *_equals(s, key)):
+            each.holder, each.since = to, now
+        if request.same_as:
+            return
         kind: MailKind = "question" if request.topic in ("question", "dispute") else "approval"
         s.mail.setdefault(key, Mail(id=key, sender=request.member, to=to, kind=kind, offset=request.offset))
     mail = s.mail[key]
@@ -195,10 +218,16 @@ def held(s: State, m: Member, e: events.Held) -> None:
 def answered(s: State, m: Member, e: events.Answered) -> None:
     request = s.requests.pop(e.id)
     s.mail.pop(request.id, None)
+    _promote_equal(s, request)
     if asker := s.members.get(request.member):
         asker.turn.restart_clock(e.t)
         if request.topic == "approach" and e.ok:
             asker.approach = "approved"
+
+
+def withdrawn(s: State, m: Member, e: events.Withdrawn) -> None:
+    _close(s, s.requests[e.id])
+    s.mail.pop(e.id, None)
 
 
 def replanned(s: State, m: Member, e: events.Replanned) -> None:
@@ -210,11 +239,11 @@ def told(s: State, m: Member, e: events.Told) -> None:
 
 
 def notified(s: State, m: Member, e: events.Notified) -> None:
-    s.notified = e.id
+    s.notified, s.notified_needs, s.notified_ending = e.id, list(e.needs), e.ending
 
 
 def digested(s: State, m: Member, e: events.Digested) -> None:
     s.standup = e.id
 
 
-EVENTS = (sent, read, unread, climbed, held, answered, replanned, told, notified, digested)
+EVENTS = (sent, read, unread, climbed, held, answered, withdrawn, replanned, told, notified, digested)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from nest.org import tasks
 from nest.org.health import LONGEST_CYCLE, LOOP_STOP
 from nest.org.replay.messages import close_requests
-from nest.org.state import NEST, Mail, Member, State
+from nest.org.state import EXECUTIVE, NEST, Mail, Member, State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,6 +68,10 @@ def reminded(s: State, m: Member, e: events.Reminded) -> None:
     m.turn.asked_for_status |= e.kind == "status"
 
 
+def concluded(s: State, m: Member, e: events.Concluded) -> None:
+    m.turn.concluded = True
+
+
 def stopped(s: State, m: Member, e: events.Stopped) -> None:
     status = _release_status(s, m)
     if e.text and status and not status.shown:
@@ -76,11 +81,19 @@ def stopped(s: State, m: Member, e: events.Stopped) -> None:
         s.mail[s.position] = Mail(id=s.position, sender=m.name, to=to, holder=to, kind="report", offset=s.offset)
     m.rest()
     m.turn.complete(e.t, e.waiting, e.call)
+    if e.v > 1 and _has_only_its_answer_left(s, m):
+        close_requests(s, m.name, "permission")
     m.fault.show_life()
     if m.fault.kind == "crash":  # the hook outlived its process, and the turn was whole
         m.fault.kind = ""
     for mail in [mail for mail in s.mail.values() if mail.shown and mail.holder == m.name]:
         del s.mail[mail.id]
+
+
+def _has_only_its_answer_left(s: State, m: Member) -> bool:
+    """Whether this is the executive, and every task but its objective is finished."""
+    counted = tasks.counted(s) if m.name == EXECUTIVE and s.requests else []
+    return bool(counted) and all(task.finished for task in counted)
 
 
 def _release_status(s: State, m: Member) -> Mail | None:
@@ -148,6 +161,6 @@ def warned(s: State, m: Member, e: events.Warned) -> None:
 
 
 EVENTS = (
-    *(prompted, called, returned, heartbeat, reminded, stopped, interrupted, exhausted),
+    *(prompted, called, returned, heartbeat, reminded, concluded, stopped, interrupted, exhausted),
     *(faulted, abandoned, retried, nudged, tripped, warned),
 )

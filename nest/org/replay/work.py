@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from nest.org import stages
+from nest.org.replay.messages import close_requests
 from nest.org.state import EXECUTIVE, HUMAN, REFINERY, Changes, Member, State, Submission, Task
 
 TYPE_CHECKING = False
@@ -51,8 +52,17 @@ def _step(s: State, key: int, e: events.Event) -> Task:
     move = move_of(s, task, e)
     if e.v > 1 and not stages.allows(task.stage, move):
         raise ValueError(move)
+    was = task.stage
     _make(s, task, move)
+    if e.v > 1 and was in ("working", "refining") and task.stage != was:
+        _close_calls(s, REFINERY if was == "refining" else task.owner)
     return task
+
+
+def _close_calls(s: State, name: str) -> None:
+    """A member with no task left has no use for a permission."""
+    if s.requests and not any(task.stage == "working" and task.owner == name for task in s.tasks.values()):
+        close_requests(s, name, "permission")
 
 
 def _make(s: State, task: Task, move: Move) -> None:
