@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from nest.actions import branches, running, signals, tasking, worktrees
+from nest.actions import branches, signals, tasking, trials, worktrees
 from nest.errors import Refused
 from nest.org import events, mail, pipeline, tasks
 from nest.org.state import NEST, Member, Task
@@ -43,7 +43,14 @@ def _verdict(org: Org, task: Task) -> events.Tested | events.Troubled:
     if trouble:
         return events.Troubled(member=task.owner, task=task.id, text=trouble)
     name = manager.name if manager else NEST
-    return events.Tested(member=name, task=task.id, target=target, onto=candidate.onto, commit=candidate.commit)
+    tested = events.Tested(member=name, task=task.id, target=target, onto=candidate.onto, commit=candidate.commit)
+    users = org.state.branch and git.resolve(org.root, org.state.branch)
+    tested.base = (
+        users
+        if users and git.contains(org.root, users, candidate.onto) and git.contains(org.root, candidate.commit, users)
+        else ""
+    )
+    return tested
 
 
 def _commit_work_so_far(org: Org, manager: Member) -> None:
@@ -72,7 +79,7 @@ def _try(org: Org, task: Task, target: str, follow: str) -> tuple[merging.Candid
         return candidate, f"it conflicts with {target} in {', '.join(candidate.conflicts)}"
     if paths := merging.intrusions(tree, candidate.onto, candidate.commit):
         raise Refused(f"it tracks {paths[0]}, which is nest's own; take that out of its commits")
-    return candidate, running.test(org, tree)
+    return candidate, trials.run(org, candidate.commit, [task.id])
 
 
 def merge(org: Org, _: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from nest.actions import callers, signals
 from nest.actions.callers import Caller
@@ -18,6 +18,11 @@ from nest.workspace import commands, git, hands, seal
 from nest.workspace.commands import Result
 
 SHOWN = 3000  # characters of a failure's output
+
+
+class Outcome(NamedTuple):
+    failure: str  # "" if it passed
+    output: str
 
 
 def set_up(org: Org, cwd: str) -> str:
@@ -33,11 +38,19 @@ def _run_set_up(org: Org, cwd: str) -> str:
     return _failure(command, _here(org, command, cwd, network=True)) if command else ""
 
 
-def test(org: Org, cwd: str) -> str:
-    command, on = org.charter["merge.test"], org.charter["merge.hands"]
+def test(org: Org, cwd: str) -> Outcome:
+    """Run set-up and then the tests."""
+    command, on, output = org.charter["merge.test"], org.charter["merge.hands"], ""
     if command and on:
-        return _failure(command, _there(org, None, on, command, cwd))
-    return _run_set_up(org, cwd) or (command and _failure(command, _here(org, command, cwd)))
+        result = _there(org, None, on, command, cwd)
+        return Outcome(_failure(command, result), f"$ {command}\n{result.output}")
+    for step, network in ((org.charter["merge.setup"], True), (command, False)):
+        if step:
+            result = _here(org, step, cwd, network)
+            output += f"$ {step}\n{result.output}".removesuffix("\n") + "\n"
+            if result.code:
+                return Outcome(_failure(step, result), output)
+    return Outcome("", output)
 
 
 def gates(org: Org, member: Member, key: Literal["gates.idle", "gates.done"]) -> str:

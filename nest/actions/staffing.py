@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from nest.actions import branches, hiring, running, signals, tasking, worktrees
+from nest.actions import branches, hiring, signals, tasking, trials, worktrees
 from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.org import budget, events, mail, pipeline, tasks
 from nest.org.state import HUMAN
 from nest.store import log
 from nest.store.org import Org
-from nest.workspace import layout, trees
+from nest.workspace import layout
 
 
 def check_base(org: Org, _: str) -> None:
@@ -25,10 +25,8 @@ def check_base(org: Org, _: str) -> None:
 
 def _test_base(org: Org) -> str:
     start = branches.latest(org, HUMAN)
-    if not start or not (org.charter["merge.test"] or org.charter["merge.setup"]):
-        return ""
     try:
-        return running.test(org, trees.scratch(org.root, org.name, branches.QUEUE, start)[0])
+        return start and trials.run(org, start) and trials.run(org, start, failed_before=True)
     except Refused as error:
         return str(error)
 

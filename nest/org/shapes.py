@@ -359,6 +359,7 @@ class Added(Shape):
     parent: int = 0
     priority: int = 2
     planned: bool = False
+    undoes: int = 0
     signals: Mapping[str, str] = {}
     read_only: bool = False
     backend: str = ""
@@ -400,18 +401,35 @@ class Unchanged(Shape):
     task: int
 
 
+class Ran(Shape):
+    type: ClassVar[Literal["ran"]]
+    ids: Sequence[int]
+    commit: str
+    key: str
+    ok: bool
+    seconds: float
+    path: str
+    skipped: bool = False
+    flaky: bool = False
+
+
 class Tested(Shape):
     type: ClassVar[Literal["tested"]]
     task: int
     onto: str
     commit: str
     target: str = ""
+    base: str = ""
+    tip: str = ""
+    ids: Sequence[int] = ()
+    text: str = ""
 
 
 class Troubled(Shape):
     type: ClassVar[Literal["troubled"]]
     task: int
     text: str
+    stale: bool = False
 
 
 class Referred(Shape):
@@ -512,4 +530,5 @@ Event = Union[
     Notified, Digested, Metered, Measured, Granted, Added, Taken, Switched, Parked, Gated, Submitted,
     Unchanged, Tested, Troubled, Referred, Rejected, Requeued, Merging, Merged, Announced, Restarted, Moved,
     Planned, Followed, Claimed, Released, Clashed, Ruled, Noted,
+    Ran,
 ]  # fmt: skip

@@ -71,9 +71,23 @@ class Submission(Record):
     base: str = ""
     target: str = ""  # a branch
     carrier: int = 0  # the task of the manager whose branch that is, if any
-    by_refinery: bool = False
-    tested_onto: str = ""  # the target's tip at the test
-    tested_commit: str = ""
+    position: int = 0  # in the log, which is its place in the queue
+    since: float = 0.0
+    resolutions: int = 0  # by the refinery, since its owner submitted it
+    suspect: bool = False  # it was in a run that failed
+    failed: Sequence[str] = ()  # the key of each such run in which it was the last task
+    # From its last pass:
+    tested_at: int = 0  # the log's position
+    tested_onto: str = ""  # the target's tip
+    tested_commit: str = ""  # which holds the whole batch
+    batch: Sequence[int] = ()  # the tasks that land together or not at all
+    start: str = ""  # its own commits are those that `end` has beyond `start`
+    end: str = ""
+    remark: str = ""  # for its result
+
+    @property
+    def by_refinery(self) -> bool:
+        return self.resolutions > 0
 
 
 class Task(Record):
@@ -92,6 +106,9 @@ class Task(Record):
     owner: str = ""
     changes: Changes = part(Changes)  # the owner's, as they were last submitted or parked
     submission: Submission = part(Submission)
+    dropped: Changes = part(Changes)  # what it had changed when it was canceled
+    runs: Sequence[int] = ()  # the offsets of its latest test runs
+    undoes: int = 0  # the task that it reverts
     carries: bool = False  # other tasks have been tested on its owner's branch
     trouble: str = ""  # why its last submission did not land
     attempts: int = 0
@@ -133,6 +150,8 @@ class State:
         self.spent_by_retired = 0.0  # subordinates of the human's own
         self.plan: PlanStage = ""
         self.planner = HUMAN
+        self.test_seconds = 0.0  # how long the last run took that passed
+        self.blamed = 0  # tasks that have failed the tests since the last pass
         self.urgent = 0  # the last mail that needs the human
         self.notified = 0
         self.notified_needs: list[int] = []  # hashes of the needs that were open then

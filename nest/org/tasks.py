@@ -7,6 +7,7 @@ from nest.org.state import EXECUTIVE, Member, State, Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from nest.org.charter import Charter
     from nest.org.stages import Stage
 
 SAME_SESSION, FRESH_SESSION = 2, 4  # a task's attempts: up to here by the same session, then by a fresh one
@@ -38,6 +39,11 @@ def held_by(state: State, member: Member) -> list[Task]:
 
 def with_refinery(state: State) -> Task | None:
     return next((task for task in state.tasks.values() if task.stage == "refining"), None)
+
+
+def needs_review(state: State, charter: Charter, task: Task) -> bool:
+    """Whether the task's submission may not land on a passed test alone."""
+    return False
 
 
 def holds_canceled_work(state: State, member: Member) -> bool:

@@ -25,6 +25,7 @@ MOVE_OF: dict[str, Move] = {
     "restarted": "retry",
 }
 ENDINGS: dict[str, Move] = {"finalized": "accept", "canceled": "cancel", "escalated": "escalate", "open": "reopen"}
+KEPT_RUNS = 12  # of one task, in the state; the log has all
 MOVING = frozenset((*MOVE_OF, "troubled", "moved", "announced"))
 
 
@@ -33,7 +34,7 @@ def move_of(s: State, task: Task, e: events.Event) -> Move:
     if e.type == "troubled":
         if task.stage == "refining":
             return "decline"
-        return "fail again" if task.submission.by_refinery else "fail"
+        return "fail again" if task.submission.by_refinery and not e.stale else "fail"
     if e.type == "moved":
         return "finalize" if e.commit else ENDINGS[e.state]
     if e.type == "announced":
@@ -93,6 +94,7 @@ def added(s: State, m: Member, e: events.Added) -> None:
         raise ValueError(e.task)
     task = Task(id=e.task, title=e.title, author=m.name, offset=s.offset, priority=e.priority, planned=e.planned)
     task.after, task.parent = [int(key) for key in e.after], e.parent
+    task.undoes = e.undoes
     s.tasks[task.id] = task
     if task.planned and not s.plan:
         s.plan = "running"
@@ -127,7 +129,10 @@ def gated(s: State, m: Member, e: events.Gated) -> None:
 def submitted(s: State, m: Member, e: events.Submitted) -> None:
     by_refinery = s.tasks[e.task].stage == "refining" and m.name == REFINERY
     task = _step(s, e.task, e)
-    task.submission = Submission(commit=e.commit, base=e.base, target=e.target, by_refinery=by_refinery)
+    resolutions = task.submission.resolutions + 1 if by_refinery else 0
+    task.submission = Submission(
+        commit=e.commit, base=e.base, target=e.target, position=s.position, since=e.t, resolutions=resolutions
+    )
     task.trouble, m.workspace.touched = "", False
     if by_refinery:
         m.workspace.base, m.resolutions = e.commit, m.resolutions + 1
@@ -141,7 +146,9 @@ def unchanged(s: State, m: Member, e: events.Unchanged) -> None:
 
 def troubled(s: State, m: Member, e: events.Troubled) -> None:
     declined = s.tasks[e.task].stage == "refining"
-    _step(s, e.task, e).trouble = e.text[:3500]
+    task = _step(s, e.task, e)
+    task.trouble = e.text[:3500]
+    s.blamed += bool(task.submission.failed) and not declined
     if declined:
         m.workspace.touched, m.resolutions = False, m.resolutions + 1
 
@@ -160,10 +167,23 @@ def rejected(s: State, m: Member, e: events.Rejected) -> None:
         m.workspace.touched = True
 
 
+def ran(s: State, m: Member, e: events.Ran) -> None:
+    together = [s.tasks[key] for key in e.ids]
+    for task in together:
+        task.runs = [*task.runs[1 - KEPT_RUNS :], s.offset]
+        task.submission.suspect |= not e.ok
+    if together and not e.ok:
+        together[-1].submission.failed = [*together[-1].submission.failed, e.key]
+    if e.ok and not e.skipped:
+        s.test_seconds, s.blamed = e.seconds, 0
+
+
 def tested(s: State, m: Member, e: events.Tested) -> None:
     """The event's member is the manager whose branch is the target, if any."""
     submission = _step(s, e.task, e).submission
     submission.target, submission.tested_onto, submission.tested_commit = e.target, e.onto, e.commit
+    submission.start, submission.end, submission.batch = e.base, e.tip, [int(key) for key in e.ids]
+    submission.tested_at, submission.remark, submission.suspect, submission.failed = s.position, e.text, False, ()
     submission.carrier = m.workspace.task
     if submission.carrier:
         s.tasks[submission.carrier].carries, m.workspace.touched = True, True
@@ -207,7 +227,7 @@ def moved(s: State, m: Member, e: events.Moved) -> None:
         return
     if task.stage in ("accepted", "canceled") or (task.stage == "open" and e.v > 1):
         drop_carried(s, task)
-        task.changes, task.trouble = Changes(), ""
+        task.dropped, task.changes, task.trouble = task.changes, Changes(), ""
     if task.stage == "open":
         task.owner, task.attempts, task.gate_failures = "", 0, 0
     _free_owner(s, owner, e)
@@ -251,5 +271,5 @@ def followed(s: State, m: Member, e: events.Followed) -> None:
 
 EVENTS = (
     *(added, taken, switched, parked, gated, submitted, unchanged, troubled, referred, rejected),
-    *(tested, requeued, merging, merged, moved, announced, restarted, planned, followed),
+    *(ran, tested, requeued, merging, merged, moved, announced, restarted, planned, followed),
 )
