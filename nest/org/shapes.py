@@ -25,6 +25,9 @@ class Founded(Shape):
     text: str
     root: str
     branch: str
+    apart: bool = False
+    base: str = ""
+    ref: str = ""
     settings: Mapping[str, Any] = {}
 
 
@@ -36,6 +39,16 @@ class Amended(Shape):
 
 class Closed(Shape):
     type: ClassVar[Literal["closed"]]
+
+
+class Reopened(Shape):
+    type: ClassVar[Literal["reopened"]]
+
+
+class Pushed(Shape):
+    type: ClassVar[Literal["pushed"]]
+    branch: str
+    commit: str
 
 
 class Halted(Shape):
@@ -363,6 +376,16 @@ class Added(Shape):
     signals: Mapping[str, str] = {}
     read_only: bool = False
     backend: str = ""
+    source: str = ""
+
+
+class Edited(Shape):
+    type: ClassVar[Literal["edited"]]
+    task: int
+    title: str
+    text: str
+    after: Sequence[int] = ()
+    priority: int = 2
 
 
 class Taken(Shape):
@@ -530,5 +553,5 @@ Event = Union[
     Notified, Digested, Metered, Measured, Granted, Added, Taken, Switched, Parked, Gated, Submitted,
     Unchanged, Tested, Troubled, Referred, Rejected, Requeued, Merging, Merged, Announced, Restarted, Moved,
     Planned, Followed, Claimed, Released, Clashed, Ruled, Noted,
-    Ran,
+    Ran, Reopened, Pushed, Edited,
 ]  # fmt: skip

@@ -93,7 +93,9 @@ class Submission(Record):
 class Task(Record):
     id: int = 0
     title: str = ""
-    offset: int = 0
+    offset: int = 0  # of its text
+    first_offset: int = 0  # of the event that added it, once its text has been edited
+    source: str = ""  # the issue, review comment or check that it was made of, whose text is a stranger's
     author: str = HUMAN
     after: Sequence[int] = ()
     parent: int = 0
@@ -123,6 +125,10 @@ class Task(Record):
         return stages.STAGES[self.stage][0]
 
     @property
+    def added_offset(self) -> int:
+        return self.first_offset or self.offset
+
+    @property
     def finished(self) -> bool:
         return self.stage in stages.FINISHED
 
@@ -140,6 +146,10 @@ class State:
         self.root = ""
         self.branch = ""  # the user's, which follows what lands
         self.behind = False  # it could not
+        self.apart = False  # it was named with --branch, and is not the one that is checked out
+        self.base = ""  # the commit that the org began at
+        self.base_ref = ""  # with --branch, the full name of the branch that had that commit
+        self.pushed_as = ""  # the remote's name for the branch
         self.closed = False
         self.halted = ""  # why
         self.tripped = False  # too many sessions failed: nothing is retried or started

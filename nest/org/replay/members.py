@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def founded(s: State, m: Member, e: events.Founded) -> None:
     s.root, s.branch, s.objective_offset, s.founded = e.root, e.branch, s.offset, e.t
-    s.settings = dict(e.settings)
+    s.settings, s.apart, s.base, s.base_ref = dict(e.settings), e.apart, e.base, e.ref
 
 
 def amended(s: State, m: Member, e: events.Amended) -> None:
@@ -24,6 +24,14 @@ def amended(s: State, m: Member, e: events.Amended) -> None:
 
 def closed(s: State, m: Member, e: events.Closed) -> None:
     s.closed = True
+
+
+def reopened(s: State, m: Member, e: events.Reopened) -> None:
+    s.closed = False
+
+
+def pushed(s: State, m: Member, e: events.Pushed) -> None:
+    s.pushed_as = e.branch
 
 
 def halted(s: State, m: Member, e: events.Halted) -> None:
@@ -220,7 +228,7 @@ def dropped(s: State, m: Member, e: events.Dropped) -> None:
 
 
 EVENTS = (
-    *(founded, amended, closed, halted, resumed, booted, jumped),
+    *(founded, amended, closed, reopened, pushed, halted, resumed, booted, jumped),
     *(hired, placed, launched, spawned, bound, replaced, exited, retiring, retired, cleared),
     *(strayed, reaped, provisioned, dropped),
 )

@@ -95,9 +95,18 @@ def added(s: State, m: Member, e: events.Added) -> None:
     task = Task(id=e.task, title=e.title, author=m.name, offset=s.offset, priority=e.priority, planned=e.planned)
     task.after, task.parent = [int(key) for key in e.after], e.parent
     task.undoes = e.undoes
+    task.source = e.source
     s.tasks[task.id] = task
     if task.planned and not s.plan:
         s.plan = "running"
+
+
+def edited(s: State, m: Member, e: events.Edited) -> None:
+    task = s.tasks[e.task]
+    task.title, task.priority, task.after = e.title, e.priority, [int(key) for key in e.after]
+    if e.text:
+        task.first_offset, task.offset = task.added_offset, s.offset
+    _wake_plan(s, task)
 
 
 def taken(s: State, m: Member, e: events.Taken) -> None:
@@ -270,6 +279,6 @@ def followed(s: State, m: Member, e: events.Followed) -> None:
 
 
 EVENTS = (
-    *(added, taken, switched, parked, gated, submitted, unchanged, troubled, referred, rejected),
+    *(added, edited, taken, switched, parked, gated, submitted, unchanged, troubled, referred, rejected),
     *(ran, tested, requeued, merging, merged, moved, announced, restarted, planned, followed),
 )
