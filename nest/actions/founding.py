@@ -19,7 +19,7 @@ from nest.org.state import EXECUTIVE, HUMAN, REFINERY
 from nest.store import files, log, place, settings
 from nest.store.finding import repository
 from nest.store.org import Org
-from nest.workspace import git, layout
+from nest.workspace import git, layout, toolkit
 
 if TYPE_CHECKING:
     from nest.org.charter import Values
@@ -42,6 +42,7 @@ def found(cwd: str, name: str, objective: str, chosen: Values) -> Org:
         files.write_json(os.path.join(draft, "charter.json"), charter)
         files.write_json(os.path.join(draft, "sources.json"), {key: at for key, (_, at) in values.items()})
         files.replace(os.path.join(draft, layout.SITE_NOTE), os.fsencode(layout.new_site(common)))
+        files.replace(os.path.join(draft, layout.FOLDER_NOTE), os.fsencode(toolkit.project_folder(top, cwd)))
         log.append(os.path.join(draft, place.LOG), [founding], time.time())
         try:
             os.rename(draft, folder)

@@ -5,19 +5,24 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Mapping
 from typing import IO, NamedTuple
+
+from nest.store import processes
 
 # Any other GIT_ variable may point at the repository of whoever started this process.
 _INHERITED = re.compile(
     r"(?!GIT_)|GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_)|(AUTHOR|COMMITTER)_(NAME|EMAIL)"
     r"|EXEC_PATH|SSH|SSL_|LFS_)"
 )
+MARK = "NEST_COMMAND"
 KEPT_BYTES = 64_000
 TIMED_OUT = 124
 NOT_STARTED = 127
@@ -37,13 +42,23 @@ class Result(NamedTuple):
 
 def environment() -> dict[str, str]:
     """This process's variables, without those that would send git to another repository."""
-    return {name: value for name, value in os.environ.items() if _INHERITED.match(name)}
+    return {name: value for name, value in os.environ.items() if _INHERITED.match(name) and name != MARK}
+
+
+def marked(env: Mapping[str, str]) -> dict[str, str]:
+    """An environment for one command, by which its descendants are known even after they have detached."""
+    return {**env, MARK: os.urandom(16).hex()}
 
 
 def run(
     command: str | list[str], cwd: str, timeout: float, stdin: str = "", env: Mapping[str, str] | None = None
 ) -> Result:
-    """Run a command, through the shell if it is a string. `env`, if given, is its whole environment."""
+    """Run a command, through the shell if it is a string. `env`, if given, is its whole environment.
+
+    If that is `marked`, whatever the command leaves running is ended with it.
+    """
+    if isinstance(command, list) and not os.path.dirname(command[0]):  # the PATH in `env` may be a member's to fill
+        command = [shutil.which(command[0]) or command[0], *command[1:]]
     with tempfile.TemporaryFile() as source:  # A pipe would block on a command that does not read.
         source.write(stdin.encode(errors="replace"))
         source.seek(0)
@@ -73,6 +88,8 @@ def run(
         interrupted = not groups.pop(threading.current_thread(), 0)
         if process.returncode is None:
             _end_group(process)
+        if env and MARK in env:
+            _end_leftovers(process.pid, env[MARK])
     if interrupted:
         raise Interrupted
     reader.join(_GRACE_SECONDS)  # A daemon that the command started may hold the pipe for ever.
@@ -94,3 +111,35 @@ def _end_group(process: subprocess.Popen[bytes]) -> None:
             with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
                 os.killpg(process.pid, number)
                 process.wait(_GRACE_SECONDS)
+
+
+def _end_leftovers(group: int, mark: str) -> None:
+    """A server that one test run left would answer the next."""
+    if sys.platform == "win32":
+        return
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        for pid in _bearers(mark):
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, number)
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while (_bearers(mark) or (not processes.PROC and _has_members(group))) and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+
+def _has_members(group: int) -> bool:
+    try:
+        os.killpg(group, 0)
+    except OSError:
+        return False
+    return True
+
+
+def _bearers(mark: str) -> list[int]:
+    """The processes that have inherited a command's mark. Only Linux tells."""
+    found = []
+    for pid in filter(str.isdecimal, os.listdir("/proc") if processes.PROC else ()):
+        with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as file:
+            found += [int(pid)] * (f"{MARK}={mark}".encode() in file.read())
+    return found

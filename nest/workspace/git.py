@@ -16,6 +16,8 @@ _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=",
     "commit.gpgSign=false",
+    "i18n.commitEncoding=UTF-8",
+    "i18n.logOutputEncoding=UTF-8",
     "log.showSignature=false",
     "gc.auto=0",
     "maintenance.auto=false",
@@ -31,8 +33,8 @@ _BYPRODUCTS = "nest-byproducts"
 SEQUENCES = ("rebase-merge", "rebase-apply", "sequencer")
 
 
-def attempt(cwd: str, *args: str, stdin: str = "", index: str = "") -> tuple[int, str, str]:
-    """Git's exit code, output and errors, for calls where failure is an answer."""
+def invocation(cwd: str, *args: str, index: str = "") -> tuple[list[str], dict[str, str]]:
+    """The words and the environment of a git command."""
     env = {**commands.environment(), **_UNATTENDED}
     if index:
         env["GIT_INDEX_FILE"] = index
@@ -40,8 +42,12 @@ def attempt(cwd: str, *args: str, stdin: str = "", index: str = "") -> tuple[int
     if tree:  # In a tree that has lost its .git file, git would walk up to a repository of the user's.
         env["GIT_CEILING_DIRECTORIES"] = os.path.dirname(tree)
     command = ["git", "-C", cwd, *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
-    if tree:
-        command, env = seal.around_git(command, env, cwd)
+    return seal.around_git(command, env, cwd) if tree else (command, env)
+
+
+def attempt(cwd: str, *args: str, stdin: str = "", index: str = "") -> tuple[int, str, str]:
+    """Git's exit code, output and errors, for calls where failure is an answer."""
+    command, env = invocation(cwd, *args, index=index)
     try:
         # In a session of its own, git has no terminal to prompt on and outlives a kill of nest's group.
         done = subprocess.run(command, input=os.fsencode(stdin), capture_output=True, env=env, start_new_session=True)
@@ -60,6 +66,22 @@ def git(cwd: str, *args: str, stdin: str = "", index: str = "") -> str:
     if code:
         raise failure(cwd, errors or output)
     return output
+
+
+def setting(cwd: str, key: str, *options: str) -> str:
+    """The user's own value of a git setting, which nest may override in its commands; "" if it has none."""
+    found = attempt(cwd, "config", "--show-scope", "--null", *options, "--get-all", key)[1].split("\0")
+    values = [value for scope, value in zip(found[::2], found[1::2]) if scope != "command"]
+    return values[-1] if values else ""
+
+
+def as_input(text: str) -> str:
+    """Text that reaches git as UTF-8. Paths go in the locale's encoding, which may not hold a message."""
+    return os.fsdecode(text.replace("\0", "").encode(errors="replace"))
+
+
+def message(cwd: str, commit: str) -> str:
+    return os.fsencode(git(cwd, "show", "--no-patch", "--format=%B", commit, "--")).decode(errors="replace").strip()
 
 
 def names(output: str) -> list[str]:
@@ -163,7 +185,7 @@ def identity(cwd: str) -> tuple[str, ...]:
 
 def commit_tree(cwd: str, tree: str, parents: list[str], message: str) -> str:
     options = (word for parent in parents for word in ("-p", parent))
-    return git(cwd, *identity(cwd), "commit-tree", tree, *options, stdin=message.replace("\0", ""))
+    return git(cwd, *identity(cwd), "commit-tree", tree, *options, stdin=as_input(message))
 
 
 def commit_all(cwd: str, message: str) -> str:
@@ -182,7 +204,7 @@ def commit_all(cwd: str, message: str) -> str:
         add_work(cwd)
         if "MERGE_HEAD" in under_way or attempt(cwd, "diff", "--cached", "--quiet")[0]:
             options = ("--quiet", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
-            git(cwd, *identity(cwd), "commit", *options, stdin=message.replace("\0", ""))
+            git(cwd, *identity(cwd), "commit", *options, stdin=as_input(message))
     return resolve(cwd)
 
 

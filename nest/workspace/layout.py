@@ -20,6 +20,7 @@ from nest.store import files, place
 
 OLD_SITE = ".nest"  # in the checkout
 SITE_NOTE = "site"  # in an org's folder: the path of its site
+FOLDER_NOTE = "folder"  # there too: the sub-folder of a monorepo that it works in
 _REPOSITORY_NOTE = "repository"  # in a site: the path of the git folder that it serves
 _TREE = r"(?s).*?/(?:\.nest|nest/[^/]+-[0-9a-f]{8})/worktrees/\w[^/]*/(?:members|scratch)/\w[^/]*(?=/|$)"
 
@@ -63,6 +64,28 @@ def common_of(tree: str) -> str:
     """The git folder of a tree's repository. The tree's own `.git` is not asked, since its member can rewrite that."""
     folder = site_of(tree)
     return place.checkout(folder)[1] if is_old(folder) else _noted(os.path.join(folder, _REPOSITORY_NOTE))
+
+
+def checkout_of(tree: str) -> str:
+    """The user's main checkout, or the git folder if that is kept apart from it."""
+    common = common_of(tree)
+    return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+
+
+def folder(org_folder: str) -> str:
+    """The sub-folder that an org works in, relative to the top of a checkout, or ""."""
+    return _noted(os.path.join(org_folder, FOLDER_NOTE))
+
+
+def in_folder(top: str, org_folder: str) -> str:
+    """Where an org's sessions and commands run in a checkout: its sub-folder, if the checkout has that."""
+    path = os.path.normpath(os.path.join(top, folder(org_folder)))
+    real = os.path.normpath(os.path.join(os.path.realpath(top), folder(org_folder)))
+    return path if os.path.isdir(path) and os.path.realpath(path) == real else top
+
+
+def working_folder(tree: str) -> str:
+    return in_folder(tree, os.path.join(common_of(tree), "nest", tree.split(os.sep)[-3]))
 
 
 def _noted(path: str) -> str:

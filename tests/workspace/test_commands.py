@@ -2,7 +2,8 @@ import os
 import signal
 import sys
 
-from nest.workspace.commands import KEPT_BYTES, NOT_STARTED, TIMED_OUT, run
+from nest.store import processes
+from nest.workspace.commands import KEPT_BYTES, NOT_STARTED, TIMED_OUT, marked, run
 
 
 def test_both_streams_and_the_code_come_back():
@@ -32,3 +33,13 @@ def test_a_daemon_that_keeps_the_pipe_does_not_hold_the_result():
     code, output = run("sleep 600 & echo $!", ".", 60)
     os.kill(int(output), signal.SIGKILL)
     assert code == 0
+
+
+def test_what_a_marked_command_leaves_running_ends_with_it():
+    detach = "import subprocess as s; print(s.Popen(['sleep', '600'], start_new_session=True).pid)"
+    stubborn = "trap '' TERM; env -i sleep 600 & echo $!"
+    for command in [stubborn, *[[sys.executable, "-c", detach]] * processes.PROC]:
+        code, output = run(command, ".", 60, env=marked(os.environ))
+        born = processes.birth(int(output))
+        processes.wait(int(output), born, 30)
+        assert code == 0 and not processes.exists(int(output), born)
