@@ -82,10 +82,11 @@ def join(call: Invocation) -> None:
         raise Refused("join is for a session; type /nest:join NAME in Claude Code, or use `nest adopt`")
     if not call.outsider and not finding.position_of(call.orgs, session):
         raise Refused("this session was replaced or retired, so it cannot join; start a new one")
-    org = joining.join(call.cwd, call.args.org, call.args.name, session, backend)
+    org, is_new = joining.join(call.cwd, call.args.org, call.args.name, session, backend)
     member = org.state.members[call.args.name.strip()]
     said = f"Joined the org {org.name} as {member.name}, under {member.supervisor}."
-    call.show(said, org=org.name, name=member.name, supervisor=member.supervisor)
+    said += f" {joining.made_anew(org)}" * is_new
+    call.show(said, org=org.name, name=member.name, supervisor=member.supervisor, new_org=is_new)
 
 
 @command(

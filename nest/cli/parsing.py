@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # Heading in `nest help` -> module in nest/cli -> its commands. Only the module that is needed is imported.
 GROUPS = {
-    "Start and end": {"founding": "init, join, adopt, close, config", "run": "run"},
+    "Start and end": {"founding": "init, join, adopt, close, config", "orgs": "orgs, leave", "run": "run"},
     "Members": {"members": "hire, attach, retire", "faults": "nudge, inspect, reassign, halt, resume"},
     "Mail": {"mail": "inbox, msg, report, heartbeat, escalate"},
     "Money and rights": {"money": "ledger, grant, route", "approvals": "approve, deny, withdraw, replan"},

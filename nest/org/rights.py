@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 # By subcommand, so that this never covers NestJS's `nest`. The others, such as `exec`, get the usual prompt.
 PRE_APPROVED = (
-    "init join hire adopt retire close status inbox log msg heartbeat escalate report nudge inspect reassign "
-    "halt resume route ledger grant approve deny withdraw replan claim release rule task plan note standup "
+    "init join leave orgs hire adopt retire close status inbox log msg heartbeat escalate report nudge inspect "
+    "reassign halt resume route ledger grant approve deny withdraw replan claim release rule task plan note standup "
     "config help --help"
 ).split()
 

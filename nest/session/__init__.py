@@ -6,6 +6,8 @@ import sys
 
 from nest.store import place
 
+COMMANDS = (b'"/nest:start', b'"/nest:join', b'"/nest:leave')  # a session in no org may type these
+
 
 def run(event: str) -> None:
     """Run a hook and exit. A fault of nest's never fails the hook, since some exit codes trap a session."""
@@ -19,7 +21,7 @@ def run(event: str) -> None:
         project = os.environ.get("CLAUDE_PROJECT_DIR") if backend == "claude" else ""
         folders = place.orgs(place.checkout(project or os.getcwd())[1])
         folders = _concerned(event, payload, session, folders)
-        if folders or (event == "UserPromptSubmit" and (b'"/nest:start' in payload or b'"/nest:join' in payload)):
+        if folders or (event == "UserPromptSubmit" and any(typed in payload for typed in COMMANDS)):
             from nest.session import dispatch
 
             output, code = dispatch.handle(event, backend, payload, folders)

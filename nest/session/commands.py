@@ -1,14 +1,15 @@
-"""`/nest:start` and `/nest:join`. The hook carries them out, so the objective is the person's, word for word."""
+"""`/nest:start`, `/nest:join` and `/nest:leave`. The hook carries them out, so the words are the person's own."""
 
 from __future__ import annotations
 
 import re
 
 from nest.actions import founding, joining
+from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.harness import Call, Reply
 from nest.org.state import EXECUTIVE
-from nest.store import place, settings
+from nest.store import finding, place, settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,16 +17,19 @@ if TYPE_CHECKING:
 
 
 def run(call: Call, backend: str) -> tuple[Reply | None, list[str]]:
-    """A refusal, if there is one, and the repository's orgs as they now are."""
+    """What the person is told, if anything, and the repository's orgs as they now are."""
+    reply = None
     command, _, rest = re.sub(r"\s+", " ", call.text, count=1).partition(" ")
     try:
         if command == "/nest:start":
             _start(call, backend, rest)
         elif command == "/nest:join":
-            _join(call, backend, rest)
+            reply = _join(call, backend, rest)
+        elif command == "/nest:leave":
+            reply = _leave(call)
     except (Refused, OSError) as error:
         return Reply(halt=f"nest: {error}"), []
-    return None, place.orgs(place.checkout(call.cwd)[1])
+    return reply, place.orgs(place.checkout(call.cwd)[1])
 
 
 def _options(text: str, names: str) -> tuple[dict[str, str], str]:
@@ -47,8 +51,18 @@ def _start(call: Call, backend: str, text: str) -> None:
     joining.enrol(org, EXECUTIVE, call.session, call.cwd, backend)
 
 
-def _join(call: Call, backend: str, text: str) -> None:
+def _join(call: Call, backend: str, text: str) -> Reply | None:
     options, name = _options(text, "org")
     if not name:
         raise Refused("there is no name; type one after the command, as in /nest:join api")
-    joining.join(call.cwd, options.get("org", ""), name, call.session, backend)
+    org, is_new = joining.join(call.cwd, options.get("org", ""), name, call.session, backend)
+    return Reply(notice=f"nest: {joining.made_anew(org)}") if is_new else None
+
+
+def _leave(call: Call) -> Reply:
+    """There is nothing for a model to do, so no request is made."""
+    held = finding.position_of(finding.open_orgs(place.checkout(call.cwd)[1]), call.session)
+    if not held:
+        raise Refused("this session is no member of an org, so it has nothing to leave")
+    org, member = held
+    return Reply(halt=f"nest: {joining.leave(org, Caller(member.name), member.name)}")

@@ -35,20 +35,26 @@ def handle(name: str, backend: str, payload: bytes, folders: list[str]) -> tuple
     protocol = harness.get(backend)
     call = protocol.read_call(name, json.loads(payload))
     reply = None
-    if name == "UserPromptSubmit" and call.text.startswith(("/nest:start", "/nest:join")):
+    if name == "UserPromptSubmit" and call.text.startswith(("/nest:start", "/nest:join", "/nest:leave")):
         from nest.session import commands
 
         reply, folders = commands.run(call, backend)
-    org, member = (None, None) if reply else _identify(name, call, folders)
+    org, member = (None, None) if reply and reply.halt else _identify(name, call, folders)
     if org and member and name in ("FileChanged", "Wait"):
         return b"", _wake(name, org, member, call)
     if org and member:
         try:
-            reply = _run(name, org, member, call)
+            reply = _with_notice(_run(name, org, member, call), reply)
         except (OSError, Refused) as error:
             reply = _hindered(name, org, member, call, error)
     output = protocol.write_reply(name, call, reply) if reply else {}
     return json.dumps(output).encode() if output else b"", 0
+
+
+def _with_notice(reply: Reply | None, of_command: Reply | None) -> Reply | None:
+    if reply and of_command:
+        reply.notice = f"{of_command.notice}\n{reply.notice}".strip()
+    return reply or of_command
 
 
 def _wake(name: str, org: Org, member: Member, call: Call) -> int:

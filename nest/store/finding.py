@@ -25,7 +25,7 @@ def check_open(org: Org) -> None:
 
 
 def choose(orgs: list[Org], name: str) -> Org:
-    """The org with this name, or the only open one, or the newest if all are closed."""
+    """The org with this name, or the only open one that is not finished, or else the latest."""
     named = [org for org in orgs if org.name == name] if name else [org for org in orgs if not org.state.closed]
     if len(named) == 1:
         return named[0]
@@ -33,6 +33,12 @@ def choose(orgs: list[Org], name: str) -> Org:
         raise Refused("this repository has no org; start one with `nest init --objective TEXT` or /nest:start")
     if not name and not named:
         return max(orgs, key=lambda org: org.state.time)
+    if not name:
+        from nest.org import overview
+
+        unfinished = [org for org in named if not overview.is_finished(org.state)]
+        if len(unfinished) <= 1:
+            return max(unfinished or named, key=lambda org: org.state.founded)
     cause = f"there is no org named {name!r}" if name else "this repository has several orgs"
     raise Refused(f"{cause}; choose with --org among {', '.join(org.name for org in named or orgs)}")
 
