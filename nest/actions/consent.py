@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     Act = Literal[
         "amend", "accept settings", "give rule", "raise own budget", "approve", "resume", "adopt", "halt", "close",
-        "retry own task", "follow run",
+        "retry own task", "follow run", "push",
     ]  # fmt: skip
 
 LONGEST_SHOWN = 4000  # characters of a request
@@ -76,6 +76,12 @@ def _granting(attempt: Attempt) -> str:
     return "this raises the budget." if attempt.member.name in attempt.arguments else ""
 
 
+def _pushing(attempt: Attempt) -> str:
+    if attempt.has("--feedback"):
+        return "this reads the pull request's feedback."
+    return "this pushes the org's work, and opens or updates a pull request."
+
+
 ACTS: dict[Act, Reserved] = {
     "accept settings": Reserved(to="accept a project's settings", command="config", question=_accepting),
     "amend": Reserved(to="change the charter", command="config", question=_with("--set", "this changes the charter.")),
@@ -88,6 +94,7 @@ ACTS: dict[Act, Reserved] = {
     "approve": Reserved(to="approve {}", command="approve", question=_approving),
     "resume": Reserved(to="resume the org", command="resume", question=lambda _: "this restarts spending."),
     "adopt": Reserved(to="adopt a session", command="adopt", question=lambda _: "this brings a session into the org."),
+    "push": Reserved(to="push or read a pull request", command="pr", question=_pushing),
     "halt": Reserved(to="halt the org"),
     "close": Reserved(to="close the org"),
     "retry own task": Reserved(to="give your own task more attempts"),

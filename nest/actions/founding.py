@@ -17,15 +17,15 @@ from nest.org import events, stages, tasks
 from nest.org.charter import logged
 from nest.org.state import EXECUTIVE, HUMAN, REFINERY
 from nest.store import files, log, place, settings
-from nest.store.finding import repository
+from nest.store.finding import open_orgs, repository
 from nest.store.org import Org
-from nest.workspace import git, layout, toolkit
+from nest.workspace import layout, results, toolkit
 
 if TYPE_CHECKING:
     from nest.org.charter import Values
 
 
-def found(cwd: str, name: str, objective: str, chosen: Values) -> Org:
+def found(cwd: str, name: str, objective: str, chosen: Values, branch: str = "", base: str = "") -> Org:
     """The org is made aside and renamed into place, so nobody sees half of one."""
     top, common = repository(cwd)
     values = settings.resolve(top, common, chosen)
@@ -33,7 +33,11 @@ def found(cwd: str, name: str, objective: str, chosen: Values) -> Org:
     words = "-".join(re.findall(r"[a-z0-9]+", objective[:200].lower())[:3])[:24].strip("-") or "org"
     name = hiring.check_name(name) if name else hiring.unused_name(words, taken)
     charter = {key: value for key, (value, _) in values.items()}
-    founding = events.Founded(member=HUMAN, text=objective, root=top, branch=git.branch(top), settings=logged(charter))
+    start = results.start(top, branch, base)
+    founding = events.Founded(member=HUMAN, text=objective, root=top, branch=start.branch, settings=logged(charter))
+    founding.apart, founding.base, founding.ref = bool(branch), start.commit, start.ref
+    if branch:
+        _check_apart(common, branch, charter)
     folder = os.path.join(common, "nest", name)
     drafts = os.path.join(common, "nest", ".drafts")
     os.makedirs(drafts, exist_ok=True)
@@ -50,8 +54,20 @@ def found(cwd: str, name: str, objective: str, chosen: Values) -> Org:
             raise Refused(f"this repository already has an org named {name}; choose another with --name") from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+    if branch:
+        results.create(top, start)
     _register(common)
     return Org(folder)
+
+
+def _check_apart(common: str, branch: str, charter: Values) -> None:
+    if charter["isolation"] == "never":
+        raise Refused("with isolation=never, hires edit your checkout and nothing lands; leave it or --branch out")
+    if branch.partition("/")[0] == "nest":
+        raise Refused("the branches under nest/ are nest's own; choose another name")
+    for org in open_orgs(common):
+        if org.state.branch == branch:
+            raise Refused(f"the open org {org.name} lands its work on {branch}; close it, or name a new branch")
 
 
 def _register(common: str) -> None:

@@ -10,8 +10,8 @@ from nest.actions import amending, signals
 from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.org import chart, events, mail, routing, tasks
-from nest.org.state import EXECUTIVE, HUMAN, Request
-from nest.store import settings
+from nest.org.state import EXECUTIVE, HUMAN, NEST, Request
+from nest.store import finding, settings
 from nest.store.org import Org
 
 if TYPE_CHECKING:
@@ -30,8 +30,11 @@ TASK_KEYS: dict[str, tuple[type, ...]] = {
 
 
 def parse(data: bytes, source: str) -> dict[str, Any]:
-    """A checked plan, whose tasks name each other by their index."""
-    raw = settings.read_json(data, source)
+    return checked(settings.read_json(data, source), source)
+
+
+def checked(raw: dict[str, Any], source: str) -> dict[str, Any]:
+    """A plan whose tasks name each other by their index."""
     unknown, items = set(raw) - {*CHARTER_KEYS, "tasks"}, raw.get("tasks")
     if unknown or not isinstance(items, list) or not 0 < len(items) <= MOST_TASKS:
         cause = f"has an unknown key, {min(unknown)!r}" if unknown else f"needs 1 to {MOST_TASKS} `tasks`"
@@ -116,6 +119,24 @@ def propose(org: Org, caller: Caller, plan: dict[str, Any]) -> int:
         return key
 
 
+def begin(org: Org, caller: Caller, plan: dict[str, Any]) -> tuple[int, list[int]]:
+    """Propose a plan. The human's own needs no approval unless it names a command or a rule.
+
+    Returns its request, and its tasks if it has started.
+    """
+    with org:
+        finding.check_open(org)
+        at_once, first = caller.name == HUMAN and not plan["charter"], tasks.next_id(org.state)
+        key = propose(org, caller, {**plan, "at_once": at_once})
+        if at_once:
+            adopt(org, org.state.requests[key], tasks_only=True)
+        return key, list(range(first, tasks.next_id(org.state)))
+
+
+def began_at_once(org: Org, key: int) -> bool:
+    return key not in org.state.requests and bool((org.read("requests", f"{key}.json") or {}).get("at_once"))
+
+
 def adopt(org: Org, request: Request, tasks_only: bool) -> None:
     """Under the lock, on the human's word."""
     plan, first = org.read("requests", f"{request.id}.json"), tasks.next_id(org.state)
@@ -141,7 +162,8 @@ def adopt(org: Org, request: Request, tasks_only: bool) -> None:
 def _added(request: Request, task: dict[str, Any], first: int, index: int, parent: int) -> events.Added:
     stated = {key: task[key] for key in SIGNALS if key in task}
     return events.Added(
-        member=request.member,
+        member=NEST if task.get("source") and request.member == HUMAN else request.member,  # the human did not write it
+        source=task.get("source", ""),
         task=first + index,
         planned=True,
         title=tasks.title(task["title"]),

@@ -34,7 +34,7 @@ def _test_base(org: Org) -> str:
 def staff(org: Org, _: str) -> None:
     state = org.state
     task = next(task for task in tasks.ready(state) if task.planned)
-    added, planner = log.at(org.log, task.offset), state.members.get(state.planner)
+    added, planner = log.at(org.log, task.added_offset), state.members.get(state.planner)
     terms = hiring.Terms(
         name=hiring.unused_name(f"task-{task.id}", {*state.members, *state.retired}),
         task=task.id,

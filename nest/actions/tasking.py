@@ -111,17 +111,27 @@ def escalate(org: Org, task: Task, why: str) -> None:
     signals.commit(org, events.Moved(task=task.id, state="escalated", text=why), *alerts)
 
 
-def cancel(org: Org, caller: Caller, key: int) -> None:
+def cancel(org: Org, caller: Caller, key: int, dependents: bool = False) -> tuple[list[Task], list[Task]]:
+    """Returns the tasks that were canceled, and those that have become ready by it."""
     from nest.actions import worktrees
 
     with org:
-        doomed = [controlled(org, caller, key)]
-        for task in doomed:
-            doomed += [c for c in tasks.unfinished_children(org.state, task) if stages.allows(c.stage, "cancel")]
+        doomed, ready = _doomed(org, caller, key, dependents), tasks.ready(org.state)
         signals.commit(org, *(event for task in doomed for event in _cancellation(org, caller, task)))
         for owner in filter(None, (org.state.members.get(task.owner) for task in doomed)):
             if owner.phase == "idle" or not owner.has_worktree:  # files do not change in the middle of a turn
                 worktrees.move_on(org, owner)
+        return doomed, [task for task in tasks.ready(org.state) if task not in ready]
+
+
+def _doomed(org: Org, caller: Caller, key: int, dependents: bool) -> list[Task]:
+    """With `dependents` the task may be canceled already, since that is when one learns what has started."""
+    found = [controlled(org, caller, key)]
+    for task in found:
+        others = [t for t in org.state.tasks.values() if t.parent == task.id or (dependents and task.id in t.after)]
+        others = [t for t in others if (stages.allows(t.stage, "cancel") or t.stage == "canceled") and t not in found]
+        found += [t if t.parent == task.id else controlled(org, caller, t.id) for t in others]
+    return [task for task in found if task.stage != "canceled" or (task.id == key and not dependents)]
 
 
 def _cancellation(org: Org, caller: Caller, task: Task) -> list[events.Event]:

@@ -34,7 +34,9 @@ def create(org: Org, member: Member) -> None:
 
 def _starting_point(org: Org, member: Member) -> str:
     space, task = member.workspace, org.state.tasks.get(member.task)
-    from_landed = space.start_clean or (task and (task.planned or task.after))
+    boss = org.state.members.get(member.supervisor)
+    beside_the_branch = org.state.apart and not (boss and boss.has_worktree)  # as the user's checkout then is
+    from_landed = space.start_clean or beside_the_branch or (task and (task.planned or task.after))
     landed = branches.latest(org, member.name) if from_landed else ""
     return landed or git.require(space.cwd if os.path.isdir(space.cwd) else org.root, "HEAD")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.actions import approvals, requests
+from nest.actions import approvals, plans, requests
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import argument, command, flag, number
 
@@ -13,14 +13,15 @@ IDS = argument("ids", "the requests, as status and the inbox show them", type=nu
 def approve(call: Invocation) -> None:
     """Approve permission requests or a plan."""
     org, caller, had = call.org, call.caller, call.org.charter["permissions.allow"]
-    done = approvals.answer_each(
-        org, caller, call.args.ids, lambda key: approvals.approve(org, caller, key, call.args.always)
-    )
+    begun = [key for key in call.args.ids if plans.began_at_once(org, key)]
+    asked = [key for key in call.args.ids if key not in begun]
+    done = approvals.answer_each(org, caller, asked, lambda key: approvals.approve(org, caller, key, call.args.always))
     allowed = org.charter["permissions.allow"]
-    rules = ([rule for rule in allowed if rule not in had] or allowed[-1:]) if call.args.always else []
+    rules = ([rule for rule in allowed if rule not in had] or allowed[-1:]) if call.args.always and done else []
     said = [f"Approved {request.id}, from {request.member}." for request in done]
     said += [f"Every hire now has the rule {rule}." for rule in rules]
-    ids = [request.id for request in done]
+    said += [f"Plan {key} is the human's own, so it has already started." for key in begun]
+    ids = [*(request.id for request in done), *begun]
     call.show(" ".join(said), id=ids[0], ids=ids, approved=True, rule=rules[0] if rules else None)
 
 

@@ -31,6 +31,8 @@ CHARTER = (
     argument("--name", "the org's name (default: from the objective)", metavar="ORG"),
     argument("--budget", "the ceiling in dollars (default 20)", type=settings.dollars, metavar="USD"),
     argument("--models", "the models to hire, cheapest first", metavar="A,B"),
+    argument("--branch", "a new branch for the result; your checkout then never moves", metavar="BRANCH"),
+    argument("--base", "where that branch starts (default: HEAD)", metavar="REF"),
     SET,
 )
 
@@ -44,15 +46,20 @@ def _chosen(call: Invocation) -> Values:
     return chosen
 
 
-def found(call: Invocation) -> Org:
+def found(call: Invocation, objective: str = "") -> Org:
     """Make the org that the arguments in CHARTER describe."""
     if call.session[0] and not call.outsider:
         joining.check_free(finding.repository(call.cwd)[1], call.session[0])
         raise Refused("a hired session cannot start an org; ask your supervisor with `nest escalate`")
     if old := claude_install.warning():
         print(old, file=sys.stderr)
-    objective = call.text(call.args.objective, "objective")
-    return founding.found(call.cwd, call.args.name or call.args.org, objective, _chosen(call))
+    args, objective = call.args, call.text(call.args.objective or objective, "objective")
+    return founding.found(call.cwd, args.name or args.org, objective, _chosen(call), args.branch, args.base)
+
+
+def started(org: Org) -> str:
+    where = f" Its work lands on {org.state.branch}." if org.state.apart else ""
+    return f"Started the org {org.name}, with {text.usd(org.charter['budget.total_usd'])}.{where}"
 
 
 def withheld(call: Invocation) -> str:
@@ -70,7 +77,7 @@ def init(call: Invocation) -> None:
         joining.enrol(org, EXECUTIVE, session, call.cwd, backend)
     budget = org.charter["budget.total_usd"]
     step = "You are its executive." if session else "Hire with `nest hire --name NAME --task TEXT`."
-    said = f"Started the org {org.name}, with {text.usd(budget)}. {step}{withheld(call)}"
+    said = f"{started(org)} {step}{withheld(call)}"
     call.show(said, org=org.name, budget_usd=budget, member=EXECUTIVE if session else None)
 
 

@@ -92,7 +92,14 @@ class Invocation:
         data = self.read("-") if said == "-" else os.fsencode(said)
         if len(data) > LONGEST_TEXT:
             raise Refused(f"the {what} is over the limit of {LONGEST_TEXT:,} bytes; put it in a file and name that")
-        said = data.decode("utf-8-sig", "replace")
+        try:
+            said = data.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            from nest.store import settings
+
+            raise settings.not_utf8(error, f"the {what}") from None
+        if "\0" in said:
+            raise Refused(f"the {what} has NUL bytes, as UTF-16 and binary files do; save it as UTF-8 text")
         if required and not said.strip():
             raise Refused(f"the {what} is empty; give its text, or - to read standard input")
         return said

@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 
 # Heading in `nest help` -> module in nest/cli -> its commands. Only the module that is needed is imported.
 GROUPS = {
-    "Start and end": {"founding": "init, join, adopt, close, config", "orgs": "orgs, leave", "run": "run"},
+    "Start and end": {"founding": "init, join, adopt, close, config", "orgs": "orgs, leave", "run": "run", "pr": "pr"},
     "Members": {"members": "hire, attach, retire", "faults": "nudge, inspect, reassign, halt, resume"},
     "Mail": {"mail": "inbox, msg, report, heartbeat, escalate"},
     "Money and rights": {"money": "ledger, grant, route", "approvals": "approve, deny, withdraw, replan"},
     "Work": {
-        "tasks": "task add, task list, task show, task take, task done, task cancel, task retry, plan, note",
+        "tasks": "task add, task list, task show, task edit, task take, task done, task cancel, task retry, plan, note",
         "claims": "claim, release, rule",
         "hands": "exec",
     },

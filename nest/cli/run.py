@@ -12,12 +12,12 @@ import threading
 import time
 from typing import Any
 
-from nest.actions import approvals, branches, consent, faults, founding, hiring, mailing, signals
+from nest.actions import approvals, backlogs, branches, consent, faults, founding, hiring, mailing, plans, signals
 from nest.actions.callers import Caller
 from nest.cli import founding as options
 from nest.cli.invocation import Invocation
 from nest.cli.members import await_cleared, await_start
-from nest.cli.parsing import Misused, command, flag
+from nest.cli.parsing import Misused, argument, command, flag
 from nest.errors import Refused
 from nest.org import duties, mail, needs, tasks
 from nest.org.state import EXECUTIVE, HUMAN, Member, Request, State, Task
@@ -41,6 +41,9 @@ OBJECTIVE, *SETTINGS = options.CHARTER
     "run",
     "nest run --objective 'Add CSV export' --budget 10",
     (OBJECTIVE[0], {**OBJECTIVE[1], "required": False}),
+    argument(
+        "--from", "a backlog or a plan, as for `nest plan`, in place of an executive", dest="file", metavar="FILE"
+    ),
     *SETTINGS,
     flag("--yes", "approve the plan's tasks, but not its commands or rules"),
 )
@@ -50,14 +53,19 @@ def run(call: Invocation) -> int:
     Exit 0: everything landed. 1: something did not. 3: it needs you.
     Ctrl-C halts. Without --objective, it follows the open org again.
     """
-    org = options.found(call) if call.args.objective else _open_org(call)
+    plan, objective = _backlog(call)
+    is_new = bool(call.args.objective or plan)
+    org = options.found(call, objective) if is_new else _open_org(call)
     watch = Watch(org, call)
     try:
-        if call.args.objective:
-            watch.say(
-                f"Started the org {org.name}, with {text.usd(org.charter['budget.total_usd'])}.{options.withheld(call)}"
-            )
-            if _hire_executive(org).workspace.isolated and (unseen := git.uncommitted(org.state.root)):
+        if is_new:
+            watch.say(options.started(org) + options.withheld(call))
+            if plan:
+                plans.begin(org, PERSON, plan)
+            if plan and not (org.charter["merge.test"] or plan["charter"].get("merge.test")):
+                watch.say("Its work will land untested, since merge.test is not set.")
+            isolated = org.charter["isolation"] != "never" if plan else _hire_executive(org).workspace.isolated
+            if isolated and (unseen := git.uncommitted(org.state.root)):
                 watch.say(f"Its members will not see your uncommitted files: {text.line(', '.join(unseen), 200)}")
         elif org.state.halted:
             faults.resume(org, PERSON)
@@ -72,15 +80,32 @@ def run(call: Invocation) -> int:
     return NEEDS_YOU if result["needs"] else UNFINISHED if result["not_landed"] else 0
 
 
+def _backlog(call: Invocation) -> tuple[dict[str, Any], str]:
+    """The plan that --from names, and the objective that stands in if none is given."""
+    if not call.args.file:
+        return {}, ""
+    name = "the backlog" if call.args.file == "-" else call.args.file
+    return backlogs.read(call.read(call.args.file), name), f"Work through {os.path.basename(name)}"
+
+
 def _open_org(call: Invocation) -> Org:
-    if call.args.set or call.args.budget or call.args.models or all(org.state.closed for org in call.orgs):
-        raise Misused("--objective is required to start an org; see `nest run --help`")
+    args = call.args
+    if args.set or args.budget or args.models or args.branch or args.base or all(org.state.closed for org in call.orgs):
+        raise Misused("--objective or --from is required to start an org; see `nest run --help`")
     org = call.org
     if not call.outsider:
         consent.require(call.caller, "follow run")
-    if EXECUTIVE not in org.state.members or org.state.members[EXECUTIVE].attended:
+    if not _is_a_run(org.state):
         raise Refused(f"the org {org.name} is not one that `nest run` started; use `nest status --watch`")
     return org
+
+
+def _is_a_run(state: State) -> bool:
+    """It has an executive that nest hired, or else a plan of the human's and no session that a person drives."""
+    if EXECUTIVE in state.members:
+        return not state.members[EXECUTIVE].attended
+    has_plan = any(t.planned for t in state.tasks.values()) or any(r.topic == "plan" for r in state.requests.values())
+    return has_plan and not any(member.attended for member in state.members.values())
 
 
 def _hire_executive(org: Org) -> Member:
@@ -187,7 +212,7 @@ def _conclude(org: Org) -> dict[str, Any]:
     state = org.state
     branches.follow(org)
     reports = [each for each in mail.unread(state, HUMAN) if (each.sender, each.kind) == (EXECUTIVE, "report")]
-    executive = state.find(EXECUTIVE)
+    executive = state.find(EXECUTIVE) if state.planner == EXECUTIVE or EXECUTIVE in state.members else None
     answer = mailing.text_of(org, reports[-1]) if reports else org.text(executive.report.offset if executive else 0)
     asked, saved = status.as_data(org)["needs"] or _unsubmitted(org), {}
     if not asked and not state.closed:

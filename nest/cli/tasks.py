@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nest.actions import notes, tasking, turns
 from nest.cli.invocation import Invocation
-from nest.cli.parsing import argument, command, flag, number
+from nest.cli.parsing import Misused, argument, command, flag, number
 from nest.errors import Refused
 from nest.org import tasks
 from nest.org.state import Task
@@ -98,11 +98,45 @@ def done(call: Invocation) -> None:
     call.show(outcome, **_row(org.state.tasks[key]), outcome=outcome)
 
 
-@command("task cancel", "nest task cancel 3", ID)
+def _ids(word: str) -> list[int]:
+    return [] if word.strip().lower() == "none" else [number(each) for each in word.split(",")]
+
+
+@command(
+    "task edit",
+    "nest task edit 3 --priority 1 --after 2",
+    ID,
+    argument("--text", "its new text; the first line is its title; - reads standard input", metavar="TEXT"),
+    argument("--priority", "lower goes first", type=number, metavar="N", default=None),
+    argument("--after", "all the tasks that must finish first, or none", type=_ids, action="append", metavar="ID,ID"),
+)
+def edit(call: Invocation) -> None:
+    """Change an open task's text, priority or blockers."""
+    from nest.actions import editing
+
+    args = call.args
+    if not (args.text or args.after or args.priority is not None):
+        raise Misused("there is nothing to change; give --text, --priority or --after")
+    after = [key for keys in args.after for key in keys] if args.after else None
+    task = editing.edit(
+        call.org, call.caller, args.id, args.text and call.text(args.text, "text"), args.priority, after
+    )
+    waits = f", after {', '.join(map(str, task.after))}" if task.after else ""
+    call.show(f"Task {task.id} is now: {task.title} (priority {task.priority}{waits}).", **_row(task))
+
+
+@command("task cancel", "nest task cancel 3", ID, flag("--dependents", "also cancel all that waits for it"))
 def cancel(call: Invocation) -> None:
     """Cancel a task and its children. What waited for it becomes ready."""
-    tasking.cancel(call.org, call.caller, call.args.id)
-    call.show(f"Task {call.args.id} is canceled.", **_row(call.org.state.tasks[call.args.id]))
+    key = call.args.id
+    canceled, ready = tasking.cancel(call.org, call.caller, key, call.args.dependents)
+    lines = [f"Task {key} is canceled."]
+    lines += [f"So is task {task.id}: {task.title}" for task in canceled if task.id != key]
+    lines += [f"Task {t.id} {'will now start' if t.planned else 'is now ready'} without it: {t.title}" for t in ready]
+    if not call.args.dependents and any(other.id in task.after for task in ready for other in canceled):
+        lines.append(f"`nest task cancel {key} --dependents` also cancels what waited for it.")
+    ids = {"canceled": [task.id for task in canceled], "ready": [task.id for task in ready]}
+    call.show("\n".join(lines), **_row(call.org.state.tasks[key]), **ids)
 
 
 @command("task retry", "nest task retry 3", ID, argument("--reason", "what to do differently", metavar="TEXT"))
@@ -121,9 +155,9 @@ def retry(call: Invocation) -> None:
     call.show(f"Task {task.id} {outcome}.", **_row(task))
 
 
-@command("plan", "nest plan plan.json", argument("file", "the plan as JSON; - reads standard input", metavar="FILE"))
+@command("plan", "nest plan plan.json", argument("file", "a plan or a backlog; - reads standard input", metavar="FILE"))
 def plan(call: Invocation) -> None:
-    """Propose a whole task graph for the human to approve. nest then hires for it.
+    """Give nest a whole plan or a backlog, and it hires for each task.
 
     {"setup": "npm ci", "test": "npm test", "allow": ["Bash(npm test *)"],
     "tasks": [{"id": "a", "title": "...", "text": "..."},
@@ -131,13 +165,22 @@ def plan(call: Invocation) -> None:
 
     A task may also have parent, priority, read_only, backend, and the signals
     of `nest route`: ambiguity, scope, risk and unknown_root_cause.
+
+    A backlog is a Markdown checklist, or what this prints:
+    gh issue list --json number,title,body,url
+
+    The human's own plan starts at once, unless it names a command or a rule.
+    Any other waits for their approval.
     """
-    from nest.actions import plans
+    from nest.actions import backlogs, plans
 
     org, caller, file = call.org, call.caller, call.args.file
-    key = plans.propose(org, caller, plans.parse(call.read(file), "the plan" if file == "-" else file))
+    key, started = plans.begin(org, caller, backlogs.read(call.read(file), "the plan" if file == "-" else file))
     turns.conclude(org, caller.name)
-    call.show(f"The plan is request {key}. It starts when the human approves: `nest approve {key}`.", id=key)
+    said = f"The plan is request {key}. It starts when the human approves: `nest approve {key}`."
+    if started:
+        said = "\n".join(["The plan has started:", *(f"{n:>4}  {org.state.tasks[n].title}" for n in started)])
+    call.show(said, id=key, tasks=started)
 
 
 @command(

@@ -22,7 +22,7 @@ def run(call: Call, backend: str) -> tuple[Reply | None, list[str]]:
     command, _, rest = re.sub(r"\s+", " ", call.text, count=1).partition(" ")
     try:
         if command == "/nest:start":
-            _start(call, backend, rest)
+            reply = _start(call, backend, rest)
         elif command == "/nest:join":
             reply = _join(call, backend, rest)
         elif command == "/nest:leave":
@@ -41,14 +41,16 @@ def _options(text: str, names: str) -> tuple[dict[str, str], str]:
     return found, text.strip()
 
 
-def _start(call: Call, backend: str, text: str) -> None:
-    options, objective = _options(text, "budget|name")
+def _start(call: Call, backend: str, text: str) -> Reply | None:
+    options, objective = _options(text, "budget|name|branch|base")
     if not objective:
         raise Refused("there is no objective; type it after the command, as in /nest:start Add a --json flag")
     joining.check_free(place.checkout(call.cwd)[1], call.session)
     chosen: Values = {"budget.total_usd": settings.dollars(options["budget"])} if "budget" in options else {}
-    org = founding.found(call.cwd, options.get("name", ""), objective, chosen)
+    name, branch, base = (options.get(key, "") for key in ("name", "branch", "base"))
+    org = founding.found(call.cwd, name, objective, chosen, branch, base)
     joining.enrol(org, EXECUTIVE, call.session, call.cwd, backend)
+    return Reply(notice=f"nest: the work lands on {branch}, and your checkout stays as it is.") if branch else None
 
 
 def _join(call: Call, backend: str, text: str) -> Reply | None:

@@ -48,13 +48,52 @@ def dollars(value: Any) -> float:
     return float(found[1])
 
 
-def read_json(data: bytes, source: str) -> dict[str, Any]:
+def parse_json(data: bytes, source: str) -> Any:
     if len(data) > LARGEST_FILE:
         raise Refused(f"{source} is over the limit of {LARGEST_FILE:,} bytes; shorten it")
     try:
-        value = json.loads(data)
+        return json.loads(data, object_pairs_hook=lambda pairs: _once_each(pairs, source))
+    except UnicodeDecodeError as error:
+        raise not_utf8(error, source) from None
+    except json.JSONDecodeError as error:
+        cause, step = _fault(error)
+        raise Refused(f"{source} is not valid JSON ({cause}, on line {error.lineno}); {step}") from None
     except (ValueError, RecursionError) as error:
         raise Refused(f"{source} is not valid JSON ({error}); correct it and try again") from None
+
+
+def not_utf8(error: UnicodeDecodeError, source: str) -> Refused:
+    line = error.object.count(b"\n", 0, error.start) + 1
+    return Refused(f"{source} is not UTF-8, on line {line}; it may be UTF-16 or a code page, so save it as UTF-8")
+
+
+def _once_each(pairs: list[tuple[str, Any]], source: str) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise Refused(f"{source} has the key {key[:60]!r} twice; keep one")
+        found[key] = value
+    return found
+
+
+def _fault(error: json.JSONDecodeError) -> tuple[str, str]:
+    """What a person would call the mistake, and its cure."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "it is empty", "write {} in it, or remove it"
+    if re.search(r"^\s*```", error.doc, re.MULTILINE):
+        return "it has a code fence", "keep only what is between the ``` lines"
+    if rest.startswith(("//", "/*", "#")):
+        return "it has a comment", "remove that"
+    if re.match(r",\s*[}\]]", before[-1:] + rest) or re.match(r",\s*[}\]]", rest):
+        return "it has a trailing comma", "remove that"
+    if rest.startswith(("'", "\u201c", "\u201d", "\u2018")):
+        return "it has single or curly quotes", 'use plain double quotes, "'
+    return f"{error.msg.removesuffix(' at')} at column {error.colno}", "correct it and try again"
+
+
+def read_json(data: bytes, source: str) -> dict[str, Any]:
+    value = parse_json(data, source)
     if not isinstance(value, dict):
         raise Refused(f"{source} must hold a JSON object; put its content in braces")
     return value
@@ -68,14 +107,17 @@ def read_file(path: str) -> Values:
 
 
 def _flatten(values: dict[str, Any], prefix: str, source: str) -> Values:
-    """Keys may be nested or dotted."""
+    """Keys may be nested or dotted, but each is given once."""
     flat: Values = {}
     for name, value in values.items():
         if isinstance(value, dict) and any(key.startswith(f"{prefix}{name}.") for key in SETTINGS):
-            flat.update(_flatten(value, f"{prefix}{name}.", source))
+            found = _flatten(value, f"{prefix}{name}.", source)
         else:
             key = known(prefix + name, source)
-            flat[key] = check(key, value, source)
+            found = {key: check(key, value, source)}
+        if twice := flat.keys() & found.keys():
+            raise Refused(f"{source} has the key {min(twice)!r} twice, nested and dotted; keep one")
+        flat.update(found)
     return flat
 
 
@@ -135,7 +177,7 @@ def _convert(kind: str, value: Any) -> Any:
         valid = isinstance(value, list) and all(re.fullmatch(HOST, host.strip(), re.ASCII) for host in value)
         value = list(dict.fromkeys(host.strip().lower() for host in value)) if valid else value
     elif kind in ("prices", "hands"):
-        value = json.loads(value) if isinstance(value, str) else value
+        value = parse_json(os.fsencode(value), "the value") if isinstance(value, str) else value
         valid = all(_valid_entry(kind, entry) for entry in value.values())
     else:
         value = "" if value is None else value

@@ -121,7 +121,7 @@ def test_a_file_is_read_by_the_member_and_never_by_the_steward(office, tmp_path)
     office.hire("executive")
     office.post = Path(sessions.post_folder(office.org, office.member("executive")))
     (tmp_path / "plan.json").write_text('{"tasks": [{"title": "One"}]}')
-    assert "not valid JSON" in forged(office, {"words": ["plan", str(tmp_path / "plan.json")]})["errors"]
+    assert "is empty" in forged(office, {"words": ["plan", str(tmp_path / "plan.json")]})["errors"]
     assert "The plan is request" in posted(office, "plan", str(tmp_path / "plan.json"))[1]
 
 
