@@ -206,6 +206,7 @@ class Member(Record):
 
     phase: Phase = "queued"
     task: int = 0
+    reviews: int = 0  # the task that it was hired to review
     retirement_mail: int = 0  # asks it to retire
     cleared: bool = False  # it has retired, and its process and worktree are gone
     resolutions: int = 0  # by the refinery's present session

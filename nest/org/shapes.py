@@ -471,6 +471,36 @@ class Requeued(Shape):
     task: int
 
 
+class Checked(Shape):
+    type: ClassVar[Literal["checked"]]
+    task: int
+
+
+class Lent(Shape):
+    type: ClassVar[Literal["lent"]]
+    task: int
+    usd: float
+
+
+class Assigned(Shape):
+    type: ClassVar[Literal["assigned"]]
+    task: int
+    commit: str
+
+
+class Proposed(Shape):
+    type: ClassVar[Literal["proposed"]]
+    task: int
+    text: str
+
+
+class Reviewed(Shape):
+    type: ClassVar[Literal["reviewed"]]
+    task: int
+    ok: bool
+    text: str
+
+
 class Merging(Shape):
     type: ClassVar[Literal["merging"]]
     task: int
@@ -554,4 +584,5 @@ Event = Union[
     Unchanged, Tested, Troubled, Referred, Rejected, Requeued, Merging, Merged, Announced, Restarted, Moved,
     Planned, Followed, Claimed, Released, Clashed, Ruled, Noted,
     Ran, Reopened, Pushed, Edited,
+    Checked, Lent, Assigned, Proposed, Reviewed,
 ]  # fmt: skip

@@ -10,12 +10,13 @@ if TYPE_CHECKING:
 
     Stage = Literal[
         "open", "working", "unchanged", "queued", "troubled", "refining", "returning", "tested", "merging", "merged",
-        "announcing", "carried", "landed", "accepted", "escalated", "canceled",
+        "announcing", "carried", "landed", "accepted", "escalated", "canceled", "checked", "reviewing", "approving",
+        "refused",
     ]  # fmt: skip
     Move = Literal[
         "take", "submit", "change nothing", "accept", "pass", "fail", "fail again", "refer", "decline", "send back",
         "test again", "begin merge", "merge", "finalize", "land", "carry", "drop", "escalate", "cancel", "retry",
-        "reopen",
+        "reopen", "hold", "assign", "ask", "approve", "refuse",
     ]  # fmt: skip
 
 # stage -> the coarser `state` that commands show, and what the stage means
@@ -28,6 +29,10 @@ STAGES: dict[Stage, tuple[TaskState, str]] = {
     "refining": ("done", "The refinery has it."),
     "returning": ("done", "The refinery could not mend it. It is about to go back to its owner."),
     "tested": ("done", "It has passed, on top of its target."),
+    "checked": ("done", "It has passed its test, and waits for a reviewer, or for the next step of its review."),
+    "reviewing": ("done", "An agent reviews it."),
+    "approving": ("done", "It waits for your review."),
+    "refused": ("done", "A review asks for changes. It is about to go back to its owner."),
     "merging": ("done", "The target is being moved. From here on it cannot be canceled."),
     "merged": ("done", "The target has it. Your branch has yet to follow."),
     "announcing": ("finalized", "Its owner's supervisor has yet to be told."),
@@ -38,9 +43,10 @@ STAGES: dict[Stage, tuple[TaskState, str]] = {
     "canceled": ("canceled", "It will not land. Its changes are kept on a ref."),
 }
 
-UNMERGED: tuple[Stage, ...] = ("queued", "troubled", "refining", "returning", "tested")
+IN_REVIEW: tuple[Stage, ...] = ("checked", "reviewing", "approving", "refused")
+UNMERGED: tuple[Stage, ...] = ("queued", "troubled", "refining", "returning", "tested", *IN_REVIEW)
 PAST_RECALL: tuple[Stage, ...] = ("merging", "merged", "announcing")
-IN_QUEUE: tuple[Stage, ...] = (*UNMERGED, *PAST_RECALL)  # nest moves these on by itself
+IN_QUEUE: tuple[Stage, ...] = (*UNMERGED, *PAST_RECALL)  # nest moves these on by itself, but for "approving"
 IN_HAND: tuple[Stage, ...] = ("working", "unchanged", "escalated")  # the owner may still add to these
 FINISHED: tuple[Stage, ...] = ("announcing", "carried", "landed", "accepted", "canceled")
 
@@ -55,8 +61,13 @@ MOVES: dict[Move, tuple[tuple[Stage, ...], Stage]] = {
     "fail again": (("queued",), "returning"),
     "refer": (("troubled",), "refining"),
     "decline": (("refining",), "returning"),
-    "send back": (("troubled", "returning"), "working"),
-    "test again": (("tested", "merging"), "queued"),
+    "send back": (("troubled", "returning", "refused"), "working"),
+    "hold": (("tested",), "checked"),
+    "assign": (("checked",), "reviewing"),
+    "ask": (("checked", "reviewing", "refused"), "approving"),
+    "approve": (("reviewing", "approving"), "checked"),
+    "refuse": (("reviewing", "approving"), "refused"),
+    "test again": (("tested", "checked", "merging"), "queued"),
     "begin merge": (("tested",), "merging"),
     "merge": (("merging",), "merged"),
     "finalize": (("merged",), "announcing"),

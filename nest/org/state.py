@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from nest.org.stages import Stage
-    from nest.org.words import MailKind, PlanStage, TaskState, Topic
+    from nest.org.words import Judge, MailKind, PlanStage, TaskState, Topic
 
 __all__ = ["EXECUTIVE", "HUMAN", "NEST", "REFINERY", "Changes", "Mail", "Member", "Request", "State", "Task"]
 
@@ -51,6 +51,7 @@ class Request(Record):
     holds_call: bool = False  # a hook keeps the member's tool call waiting for the answer
     call_fingerprint: int = 0
     same_as: int = 0  # an equal request of another member's, which is shown and answered for both
+    task: int = 0  # of a review
     # Of a dispute:
     rival: str = ""
     path: str = ""
@@ -76,6 +77,11 @@ class Submission(Record):
     resolutions: int = 0  # by the refinery, since its owner submitted it
     suspect: bool = False  # it was in a run that failed
     failed: Sequence[str] = ()  # the key of each such run in which it was the last task
+    # Of its review, so that a pass holds for this change only:
+    passed_by: Sequence[Judge] = ()
+    refused_by: Judge | None = None
+    reviewer: str = ""
+    request: int = 0
     # From its last pass:
     tested_at: int = 0  # the log's position
     tested_onto: str = ""  # the target's tip
@@ -113,6 +119,9 @@ class Task(Record):
     undoes: int = 0  # the task that it reverts
     carries: bool = False  # other tasks have been tested on its owner's branch
     trouble: str = ""  # why its last submission did not land
+    verdicts: Sequence[int] = ()  # the offsets of its reviews
+    refusals: int = 0  # by agents, since the last by the human
+    lent: float = 0.0  # dollars of its owner's budget, for the time of its review
     attempts: int = 0
     gate_failures: int = 0
     report_offset: int = 0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.org.replay import claims, members, messages, money, turns, work
+from nest.org.replay import claims, members, messages, money, reviews, turns, work
 from nest.org.state import HUMAN, NEST, Member, State
 
 TYPE_CHECKING = False
@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from nest.org.events import Event
 
 HANDLERS: dict[str, Callable[[State, Member, Any], None]] = {
-    handler.__name__: handler for module in (claims, members, messages, money, turns, work) for handler in module.EVENTS
+    handler.__name__: handler
+    for module in (claims, members, messages, money, reviews, turns, work)
+    for handler in module.EVENTS
 }
 
 

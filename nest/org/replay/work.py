@@ -23,10 +23,13 @@ MOVE_OF: dict[str, Move] = {
     "merging": "begin merge",
     "merged": "merge",
     "restarted": "retry",
+    "checked": "hold",
+    "assigned": "assign",
+    "proposed": "ask",
 }
 ENDINGS: dict[str, Move] = {"finalized": "accept", "canceled": "cancel", "escalated": "escalate", "open": "reopen"}
 KEPT_RUNS = 12  # of one task, in the state; the log has all
-MOVING = frozenset((*MOVE_OF, "troubled", "moved", "announced"))
+MOVING = frozenset((*MOVE_OF, "troubled", "moved", "announced", "reviewed"))
 
 
 def move_of(s: State, task: Task, e: events.Event) -> Move:
@@ -37,6 +40,8 @@ def move_of(s: State, task: Task, e: events.Event) -> Move:
         return "fail again" if task.submission.by_refinery and not e.stale else "fail"
     if e.type == "moved":
         return "finalize" if e.commit else ENDINGS[e.state]
+    if e.type == "reviewed":
+        return "approve" if e.ok else "refuse"
     if e.type == "announced":
         return _arrival(s, task)
     return MOVE_OF[e.type]
@@ -47,7 +52,7 @@ def _arrival(s: State, task: Task) -> Move:
     return "carry" if carrier and carrier.stage != "landed" else "land"
 
 
-def _step(s: State, key: int, e: events.Event) -> Task:
+def step(s: State, key: int, e: events.Event) -> Task:
     """Make the event's move. One that the table lacks is damage, but format 1 had no table to keep to."""
     task = s.tasks[key]
     move = move_of(s, task, e)
@@ -55,6 +60,9 @@ def _step(s: State, key: int, e: events.Event) -> Task:
         raise ValueError(move)
     was = task.stage
     _make(s, task, move)
+    if was == "approving":
+        s.requests.pop(task.submission.request, None)
+        s.mail.pop(task.submission.request, None)
     if e.v > 1 and was in ("working", "refining") and task.stage != was:
         _close_calls(s, REFINERY if was == "refining" else task.owner)
     return task
@@ -110,7 +118,7 @@ def edited(s: State, m: Member, e: events.Edited) -> None:
 
 
 def taken(s: State, m: Member, e: events.Taken) -> None:
-    task = _step(s, e.task, e)
+    task = step(s, e.task, e)
     task.owner = m.name
     task.is_objective |= m.name == EXECUTIVE and task.author == HUMAN and not m.session.id
     _turn_to(m, task)
@@ -137,7 +145,7 @@ def gated(s: State, m: Member, e: events.Gated) -> None:
 
 def submitted(s: State, m: Member, e: events.Submitted) -> None:
     by_refinery = s.tasks[e.task].stage == "refining" and m.name == REFINERY
-    task = _step(s, e.task, e)
+    task = step(s, e.task, e)
     resolutions = task.submission.resolutions + 1 if by_refinery else 0
     task.submission = Submission(
         commit=e.commit, base=e.base, target=e.target, position=s.position, since=e.t, resolutions=resolutions
@@ -150,12 +158,12 @@ def submitted(s: State, m: Member, e: events.Submitted) -> None:
 
 
 def unchanged(s: State, m: Member, e: events.Unchanged) -> None:
-    _step(s, e.task, e).report_offset = m.report.offset
+    step(s, e.task, e).report_offset = m.report.offset
 
 
 def troubled(s: State, m: Member, e: events.Troubled) -> None:
     declined = s.tasks[e.task].stage == "refining"
-    task = _step(s, e.task, e)
+    task = step(s, e.task, e)
     task.trouble = e.text[:3500]
     s.blamed += bool(task.submission.failed) and not declined
     if declined:
@@ -163,14 +171,15 @@ def troubled(s: State, m: Member, e: events.Troubled) -> None:
 
 
 def referred(s: State, m: Member, e: events.Referred) -> None:
-    _step(s, e.task, e)
+    step(s, e.task, e)
     m.report.status = ""
 
 
 def rejected(s: State, m: Member, e: events.Rejected) -> None:
     """Work goes back to its owner, who may have turned to another task meanwhile."""
-    task = _step(s, e.task, e)
-    task.attempts, task.gate_failures = task.attempts + 1, 0
+    failed = s.tasks[e.task].stage != "refused"  # a review's findings never cost it its session
+    task = step(s, e.task, e)
+    task.attempts, task.gate_failures = task.attempts + failed, 0
     if m.workspace.task == task.id or e.v == 1:
         _turn_to(m, task)
         m.workspace.touched = True
@@ -189,7 +198,7 @@ def ran(s: State, m: Member, e: events.Ran) -> None:
 
 def tested(s: State, m: Member, e: events.Tested) -> None:
     """The event's member is the manager whose branch is the target, if any."""
-    submission = _step(s, e.task, e).submission
+    submission = step(s, e.task, e).submission
     submission.target, submission.tested_onto, submission.tested_commit = e.target, e.onto, e.commit
     submission.start, submission.end, submission.batch = e.base, e.tip, [int(key) for key in e.ids]
     submission.tested_at, submission.remark, submission.suspect, submission.failed = s.position, e.text, False, ()
@@ -199,24 +208,24 @@ def tested(s: State, m: Member, e: events.Tested) -> None:
 
 
 def requeued(s: State, m: Member, e: events.Requeued) -> None:
-    _step(s, e.task, e)
+    step(s, e.task, e)
 
 
 def merging(s: State, m: Member, e: events.Merging) -> None:
-    _step(s, e.task, e)
+    step(s, e.task, e)
 
 
 def merged(s: State, m: Member, e: events.Merged) -> None:
-    _step(s, e.task, e)
+    step(s, e.task, e)
 
 
 def announced(s: State, m: Member, e: events.Announced) -> None:
-    _step(s, e.task, e)
+    step(s, e.task, e)
 
 
 def restarted(s: State, m: Member, e: events.Restarted) -> None:
     """A task that ended badly goes back to the same owner."""
-    task = _step(s, e.task, e)
+    task = step(s, e.task, e)
     task.attempts, task.gate_failures = 0, 0
     if m.workspace.task == task.id:
         _turn_to(m, task)
@@ -225,7 +234,7 @@ def restarted(s: State, m: Member, e: events.Restarted) -> None:
 
 def moved(s: State, m: Member, e: events.Moved) -> None:
     """A task is finalized, canceled, escalated or open again."""
-    task = _step(s, e.task, e)
+    task = step(s, e.task, e)
     owner = s.find(task.owner) or Member()
     task.result, task.ended_at, task.cost = e.text[:500], e.t, owner.meter.spent + owner.meter.spent_by_retired
     if task.stage == "announcing":
@@ -238,7 +247,7 @@ def moved(s: State, m: Member, e: events.Moved) -> None:
         drop_carried(s, task)
         task.dropped, task.changes, task.trouble = task.changes, Changes(), ""
     if task.stage == "open":
-        task.owner, task.attempts, task.gate_failures = "", 0, 0
+        task.owner, task.attempts, task.gate_failures, task.refusals, task.lent = "", 0, 0, 0, 0.0
     _free_owner(s, owner, e)
     _wake_plan(s, task)
 
