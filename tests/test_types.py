@@ -88,11 +88,15 @@ def declared(module, name):
 
 
 def test_each_table_has_every_word_of_its_type():
-    from nest.org import duties, pipeline
+    from nest.org import duties, pipeline, reviews
 
     assert declared(charter, "Key") == set(charter.SETTINGS)
     assert (declared(stages, "Stage"), declared(stages, "Move")) == (set(stages.STAGES), set(stages.MOVES))
-    assert declared(duties, "Duty") | declared(pipeline, "Duty") == {*roster.QUICK, *roster.SLOW, "ring"}
+    assert set().union(*(declared(module, "Duty") for module in (duties, pipeline, reviews))) == {
+        *roster.QUICK,
+        *roster.SLOW,
+        "ring",
+    }
 
 
 def test_no_move_leads_from_a_canceled_task_to_the_branch_but_through_a_new_start():

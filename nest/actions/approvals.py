@@ -23,6 +23,8 @@ def _pending(org: Org, caller: Caller, key: int) -> Request:
     request = org.state.requests.get(key)
     if not request or request.topic in ("question", "dispute"):
         raise Refused(f"no approval {key} is open; `nest status` lists those that are")
+    if request.topic == "review":  # it is nest's own, and `reviewing.answer` knows who may answer it
+        return request
     withdrawing = request.topic == "plan" and request.member == caller.name
     if not (caller.oversees(org.state, request.member) or withdrawing):
         raise Refused(f"{request.member} is not below you, so request {key} is not yours to answer; leave it")
@@ -52,6 +54,10 @@ def approve(org: Org, caller: Caller, key: int, always: bool = False, tasks_only
             from nest.actions import plans
 
             plans.adopt(org, request, tasks_only)
+        elif request.topic == "review":
+            from nest.actions import reviewing
+
+            reviewing.answer(org, caller, request, True, "")
         elif request.topic == "approach":
             org.write(request.id, "members", request.member, "plan.json")
             requests.answer(org, caller.name, request, True, GO_AHEAD)
@@ -84,6 +90,11 @@ def _add_rule(org: Org, caller: Caller, request: Request) -> None:
 def deny(org: Org, caller: Caller, key: int, reason: str) -> Request:
     with org:
         request = _pending(org, caller, key)
+        if request.topic == "review":
+            from nest.actions import reviewing
+
+            reviewing.answer(org, caller, request, False, reason)
+            return request
         why = f": {reason}" if reason else "."
         if request.topic != "permission":
             requests.answer(org, caller.name, request, False, f"{caller.name} denied your plan{why}")

@@ -33,6 +33,8 @@ def create(org: Org, member: Member) -> None:
 
 
 def _starting_point(org: Org, member: Member) -> str:
+    if member.reviews:
+        return member.workspace.base
     space, task = member.workspace, org.state.tasks.get(member.task)
     boss = org.state.members.get(member.supervisor)
     beside_the_branch = org.state.apart and not (boss and boss.has_worktree)  # as the user's checkout then is

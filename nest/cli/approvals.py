@@ -5,20 +5,25 @@ from __future__ import annotations
 from nest.actions import approvals, plans, requests
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import argument, command, flag, number
+from nest.org.state import Request
 
 IDS = argument("ids", "the requests, as status and the inbox show them", type=number, nargs="+", metavar="ID")
 
 
+def _about(request: Request) -> str:
+    return f"the review of task {request.task}" if request.task else f"from {request.member}"
+
+
 @command("approve", "nest approve 42 45", IDS, flag("--always", "also add a rule that allows this call"))
 def approve(call: Invocation) -> None:
-    """Approve permission requests or a plan."""
+    """Approve permission requests, a plan or a change in review."""
     org, caller, had = call.org, call.caller, call.org.charter["permissions.allow"]
     begun = [key for key in call.args.ids if plans.began_at_once(org, key)]
     asked = [key for key in call.args.ids if key not in begun]
     done = approvals.answer_each(org, caller, asked, lambda key: approvals.approve(org, caller, key, call.args.always))
     allowed = org.charter["permissions.allow"]
     rules = ([rule for rule in allowed if rule not in had] or allowed[-1:]) if call.args.always and done else []
-    said = [f"Approved {request.id}, from {request.member}." for request in done]
+    said = [f"Approved {request.id}, {_about(request)}." for request in done]
     said += [f"Every hire now has the rule {rule}." for rule in rules]
     said += [f"Plan {key} is the human's own, so it has already started." for key in begun]
     ids = [*(request.id for request in done), *begun]
@@ -27,11 +32,11 @@ def approve(call: Invocation) -> None:
 
 @command("deny", "nest deny 42 --reason 'Use the fixture.'", IDS, argument("--reason", "why", metavar="TEXT"))
 def deny(call: Invocation) -> None:
-    """Deny permission requests, or reject a plan with feedback."""
+    """Deny permission requests, or send a plan or a change back with feedback."""
     org, caller, reason = call.org, call.caller, call.text(call.args.reason, "reason", required=False)
     done = approvals.answer_each(org, caller, call.args.ids, lambda key: approvals.deny(org, caller, key, reason))
     ids = [request.id for request in done]
-    said = " ".join(f"Denied {request.id}, from {request.member}." for request in done)
+    said = " ".join(f"Denied {request.id}, {_about(request)}." for request in done)
     call.show(said, id=ids[0], ids=ids, approved=False)
 
 

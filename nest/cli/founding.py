@@ -33,6 +33,7 @@ CHARTER = (
     argument("--models", "the models to hire, cheapest first", metavar="A,B"),
     argument("--branch", "a new branch for the result; your checkout then never moves", metavar="BRANCH"),
     argument("--base", "where that branch starts (default: HEAD)", metavar="REF"),
+    argument("--review", "who must pass a change before it lands (default none)", metavar="none|human|agent|both"),
     SET,
 )
 
@@ -43,6 +44,8 @@ def _chosen(call: Invocation) -> Values:
         chosen["budget.total_usd"] = call.args.budget
     if call.args.models:
         chosen["models.roster"] = settings.check("models.roster", call.args.models, "--models")
+    if call.args.review:
+        chosen["merge.review"] = settings.check("merge.review", call.args.review.lower(), "--review")
     return chosen
 
 

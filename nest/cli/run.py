@@ -33,6 +33,7 @@ PROMPTS = {
     "permission": "Allow it? yes, always, no, or what to do instead (Enter leaves it open): ",
     "approach": "Approve it? yes, no, or what to change (Enter leaves it open): ",
     "plan": "Approve it, with its commands and rules? yes, no, or what to change (Enter leaves it open): ",
+    "review": "Land it? yes, or what to change (Enter leaves it open): ",
 }
 OBJECTIVE, *SETTINGS = options.CHARTER
 
@@ -90,7 +91,8 @@ def _backlog(call: Invocation) -> tuple[dict[str, Any], str]:
 
 def _open_org(call: Invocation) -> Org:
     args = call.args
-    if args.set or args.budget or args.models or args.branch or args.base or all(org.state.closed for org in call.orgs):
+    charter = args.set or args.budget or args.models or args.branch or args.base or args.review
+    if charter or all(org.state.closed for org in call.orgs):
         raise Misused("--objective or --from is required to start an org; see `nest run --help`")
     org = call.org
     if not call.outsider:

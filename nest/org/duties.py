@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from nest.org import budget, chart, health, mail, pipeline, stages, tasks
+from nest.org import budget, chart, health, mail, pipeline, reviews, stages, tasks
 from nest.org.state import HUMAN, REFINERY, Mail, Member, Request, State
 
 TYPE_CHECKING = False
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         "exhausted", "funded", "waited", "retire", "clear",
     ]  # fmt: skip
     OrgDuty = Literal["reap", "notify", "climb"]
-    DutyName = Union[MemberDuty, OrgDuty, pipeline.PipelineDuty]
+    DutyName = Union[MemberDuty, OrgDuty, pipeline.PipelineDuty, reviews.ReviewDuty]
     Duty = tuple[DutyName, str]
 
 DEAF = 60.0  # seconds that a live hire may ignore its bell before it is restarted
@@ -36,7 +36,7 @@ def due(state: State, charter: Charter, alive: set[str], now: float) -> list[Dut
         if duty:
             found.append((duty, member.name))
     found += [("climb", str(key)) for key in _overdue(state, charter, alive, now)]
-    return [*found, *pipeline.due(state, charter, now)]
+    return [*found, *reviews.due(state, charter), *pipeline.due(state, charter, now)]
 
 
 def _even_when_halted(state: State, charter: Charter) -> Iterator[Duty]:
@@ -214,7 +214,9 @@ def _under_way(state: State, charter: Charter, alive: set[str], now: float) -> b
         reachable = member.name in alive or not member.attended
         if _needs_watching(member, now) or (reachable and mail.will_wake(state, charter, member)):
             return True
-    if chart.window_reset(state, charter, now) or tasks.at(state, *stages.IN_QUEUE):
+    if chart.window_reset(state, charter, now) or any(
+        task.stage != "approving" for task in tasks.at(state, *stages.IN_QUEUE)
+    ):
         return True
     return any(request.holder != HUMAN for request in state.requests.values())
 

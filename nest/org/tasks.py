@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from nest.org import stages
-from nest.org.state import EXECUTIVE, Member, State, Task
+from nest.org.state import EXECUTIVE, HUMAN, Member, State, Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.org.charter import Charter
     from nest.org.stages import Stage
+    from nest.org.words import Judge
 
 SAME_SESSION, FRESH_SESSION = 2, 4  # a task's attempts: up to here by the same session, then by a fresh one
+JUDGES: dict[str, list[Judge]] = {"none": [], "human": ["human"], "agent": ["agent"], "both": ["agent", "human"]}
 
 
 def next_id(state: State) -> int:
@@ -42,8 +44,16 @@ def with_refinery(state: State) -> Task | None:
 
 
 def needs_review(state: State, charter: Charter, task: Task) -> bool:
-    """Whether the task's submission may not land on a passed test alone."""
-    return False
+    """Whether a submission may not land on a passed test alone. Work for a manager is reviewed with the manager's."""
+    return bool(next_judge(charter, task)) and landing_place(state, task.owner) is None
+
+
+def next_judge(charter: Charter, task: Task) -> Judge | None:
+    """Who must pass the present submission next. The human's own word, or own `nest undo`, needs no other."""
+    submission = task.submission
+    if "human" in submission.passed_by or (task.undoes and task.author == HUMAN and not submission.by_refinery):
+        return None
+    return next((judge for judge in JUDGES[charter["merge.review"]] if judge not in submission.passed_by), None)
 
 
 def holds_canceled_work(state: State, member: Member) -> bool:

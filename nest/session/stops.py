@@ -25,6 +25,10 @@ def stop(org: Org, member: Member, call: Call) -> Reply | None:
     if member.phase == "idle" and turns.message_hash(call.text) == member.turn.last_message_hash:
         return None
     spending.count(org, member)
+    if member.reviews:
+        from nest.session import verdicts
+
+        return verdicts.stop(org, member, call)
     waits_for, leaving = _waits_for(org, member, call), _has_seen_retirement(org, member)
     if not waits_for and not leaving and _can_be_prolonged(org, member) and (more := _unfinished(org, member, call)):
         return Reply(context=more)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from nest.actions import claims, landing, refining, retiring, staffing, supervision
 from nest.org.state import REFINERY
-from nest.steward import notifying, sessions
+from nest.steward import notifying, reviews, sessions
 from nest.store.org import Org
 from nest.views import history
 
@@ -33,6 +33,13 @@ QUICK: dict[DutyName, Work] = {
     "end_dispute": claims.end_dispute,
     "unrefined": refining.unrefined,
     "announce": landing.announce,
+    "hold": reviews.hold,
+    "assign_reviewer": reviews.assign_reviewer,
+    "unreviewed": reviews.unreviewed,
+    "dismiss_reviewer": retiring.let_go,
+    "ask_human": reviews.ask_human,
+    "rework": reviews.rework,
+    "release": reviews.release,
 }
 # Each of these gets a thread, and looks at the state again.
 SLOW: dict[DutyName, Work] = {

@@ -41,6 +41,10 @@ def first_prompt(org: Org, member: Member) -> str:
         parts.append(text.tagged("objective", 'from="human"', objective))
     if task:
         parts += [*blockers(org, task), text.tagged("task", f'id="{task.id}" from="{task.author}"', body)]
+    if member.reviews:
+        from nest.views import review
+
+        return "\n".join([*parts, *review.prompt(org, member)])
     if member.name == REFINERY:
         parts.append(REFINING)
     if member.name == EXECUTIVE:
@@ -78,6 +82,10 @@ def _handover(org: Org, member: Member) -> str:
 
 def brief(org: Org, member: Member, recap: bool) -> str:
     """Under 500 words. `recap` restates the task, for a session that may no longer have its first prompt."""
+    if member.reviews:
+        from nest.views import review
+
+        return review.brief(org, member, recap)
     state, charter = org.state, org.charter
     tier, task = chart.tier(state, member), tasks.current(state, member)
     role = f", as {_words(member.role, 20)}" if member.role else ""

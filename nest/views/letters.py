@@ -19,6 +19,7 @@ ANSWERS: dict[Topic, str] = {
     "permission": "`nest approve {id}` or `nest deny {id} --reason WHY`. If you do neither, it goes up.",
     "approach": "`nest approve {id}`, or `nest deny {id} --reason FEEDBACK`.",
     "plan": "`nest approve {id}`, or `nest deny {id} --reason FEEDBACK`.",
+    "review": "`nest approve {id}`, or `nest deny {id} --reason 'WHAT TO CHANGE'`.",
     "question": "Answer with `{answering}`, or `nest escalate --request {id} --reason WHY`.",
     "dispute": "Decide with `nest rule {id} --give NAME --decision WHY`.",
 }

@@ -35,7 +35,11 @@ def cut(text: str, most: int) -> str:
 
 def defuse(text: str) -> str:
     """For a prompt: the text cannot close the tag that it is in, or open one of nest's."""
-    return re.sub(r"(?i)<(?=\s*/?\s*(?:mail|task|objective|system-reminder)\b)", "&lt;", text) if "<" in text else text
+    return (
+        re.sub(r"(?i)<(?=\s*/?\s*(?:mail|task|diff|objective|system-reminder)\b)", "&lt;", text)
+        if "<" in text
+        else text
+    )
 
 
 def tagged(tag: str, labels: str, text: str) -> str:

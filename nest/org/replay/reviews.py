@@ -23,7 +23,7 @@ def lent(s: State, m: Member, e: events.Lent) -> None:
 
 def assigned(s: State, m: Member, e: events.Assigned) -> None:
     step(s, e.task, e).submission.reviewer = m.name
-    m.reviews, m.workspace.base = e.task, e.commit
+    m.reviews, m.workspace.base, m.workspace.isolated = e.task, e.commit, True
 
 
 def proposed(s: State, m: Member, e: events.Proposed) -> None:
