@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import contextlib
 
-from nest.actions import branches, hiring, retiring, running, signals, tasking, worktrees
+from nest.actions import branches, hiring, labels, retiring, running, signals, tasking, worktrees
 from nest.actions.callers import Caller
 from nest.errors import Refused
-from nest.org import budget, events, mail, tasks
+from nest.org import budget, events, mail, pipeline, tasks
 from nest.org.state import EXECUTIVE, HUMAN, REFINERY, Member, Task
 from nest.store.org import Org
-from nest.workspace import commands, git, layout, merge, trees
+from nest.workspace import commands, git, layout, merge, saving, trees
 
 MOST_RESOLUTIONS, MOST_CONTEXT = 20, 100_000  # of one session of the refinery's
 
 
 def refer(org: Org, _: str) -> None:
     """Give the refinery the next task in trouble. If there can be no refinery, the task goes back."""
-    task, refinery = next(iter(tasks.at(org.state, "troubled")), None), org.state.members.get(REFINERY)
+    task, refinery = pipeline.next_referral(org.state), org.state.members.get(REFINERY)
     if task is None:
         return
     if refinery and (refinery.fault.given_up or budget.left(org.state, org.charter, refinery) <= 0):
@@ -39,6 +39,9 @@ def _stage_for_refinery(org: Org, task: Task, refinery: Member | None) -> None:
     try:
         merge.stage(path, tip, submission.commit, submission.base)
         running.set_up(org, path)  # the conflict may be what breaks it, so its failure is the refinery's to see
+        if (newer := branches.latest(org, task.owner)) != tip:
+            merge.stage(path, tip := newer, submission.commit, submission.base, kept=saving.snapshot(path))
+        labels.name_sides(org, task, path, tip)
         with org:
             if task.moved_at != since:
                 raise Refused(f"task {task.id} was canceled meanwhile")
@@ -101,21 +104,26 @@ def _next_attempt(org: Org, task: Task, owner: Member) -> events.Event:
     if task.attempts >= tasks.SAME_SESSION and in_worktree and not owner.attended:
         why = f"commit {task.changes.commit[:12]} was rejected: {task.trouble}"
         return events.Replaced(member=owner.name, text=why, clean=True)
-    step = _bring_in(org, task, owner) if in_worktree else f"`nest task take {task.id}` returns to it. "
+    step = bring_in(org, task, owner) if in_worktree else f"`nest task take {task.id}` returns to it. "
     return mail.notice(
         owner.name, f"Task {task.id} was sent back: {task.trouble}\n{step}Fix it, and report done again."
     )
 
 
-def _bring_in(org: Org, task: Task, owner: Member) -> str:
+def bring_in(org: Org, task: Task, owner: Member) -> str:
     """Merge what has landed into a worktree that is as it was submitted, which spares its member a permission."""
     tip, submitted, space = branches.latest(org, owner.name), task.changes.commit, owner.workspace
+    resolved = task.submission if task.submission.by_refinery else None
     if git.contains(org.root, submitted, tip):
         return ""
     with contextlib.suppress(Refused):
         begun = git.contains(org.root, layout.ref_for("leftovers", space.cwd), submitted)  # by a killed steward
         if owner.phase == "idle" and not owner.attended and (begun or not git.differs(space.cwd, submitted)):
-            conflicts = worktrees.restage(org, owner, tip, submitted, task.changes.base)
+            work = resolved or task.changes
+            conflicts = worktrees.restage(org, owner, tip, work.commit, work.base)
+            labels.name_sides(org, task, space.cwd, tip)
             left = f", with conflicts in {', '.join(conflicts[:20])}" if conflicts else ""
-            return f"What has landed since is merged into your worktree{left}. "
-    return f"Run `git merge {tip[:12]}`. "
+            how = ", as the refinery resolved it" if resolved else ""
+            return f"What has landed since is merged into your worktree{how}{left}. "
+    kept = f"The refinery's resolution is commit {resolved.commit[:12]}. " if resolved else ""
+    return f"Run `git merge {tip[:12]}`. {kept}"

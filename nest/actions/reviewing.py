@@ -113,7 +113,7 @@ def rework(org: Org, task: Task) -> None:
     if owner.workspace.task != task.id:
         step = f"`nest task take {task.id}` returns to it. "
     else:  # what was reviewed may be the refinery's resolution, which the author's worktree lacks
-        step = refining._bring_in(org, task, owner) if task.submission.by_refinery else ""
+        step = refining.bring_in(org, task, owner) if task.submission.by_refinery else ""
     said = f"Task {task.id} is sent back from review. {step}Fix it, and submit it again. I ask for this:\n{findings}"
     back = min(task.lent, budget.cents(budget.spare(org.state, org.charter, owner.supervisor)))
     signals.commit(

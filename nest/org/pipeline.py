@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     Duties = Iterator[tuple[PipelineDuty, str]]
 
 QUEUE = "(merge)"  # the subject of the merge queue's duties, which therefore run one at a time
+LARGEST_BATCH = 32
+SLOW_SUITE, SLOWEST_SUITE = 5.0, 300.0  # seconds: the runs that are worth a wait for company, which grows with them
 
 
 def past_recall(state: State) -> Duties:
@@ -38,9 +40,9 @@ def due(state: State, charter: Charter, now: float) -> Duties:
             yield "end_dispute", str(request.id)
     if state.plan == "checking":
         yield "check_base", QUEUE
-    if next_merge(state):
+    if next_merge(state, charter):
         yield "merge", QUEUE
-    if next_test(state, now):
+    if next_batch(state, charter, now):
         yield "test", QUEUE
     if duty := _for_refinery(state, charter):
         yield duty, REFINERY
@@ -53,15 +55,56 @@ def _contested(state: State, dispute: Request) -> bool:
     return bool(rival and any(globs.overlap(claim[0], dispute.path) for claim in rival.claims))
 
 
-def next_test(state: State, now: float) -> Task | None:
-    """The next task to test. Skips one whose author or target manager is still mid-turn."""
-    waiting = tasks.at(state, "queued")
-    return next((task for task in waiting if not _author_talks(state, task, now) and _target_rests(state, task)), None)
+def next_batch(state: State, charter: Charter, now: float) -> list[Task]:
+    """The tasks to test together. Skips one whose author or target manager is still mid-turn."""
+    queued = sorted(tasks.at(state, "queued"), key=_place_in_queue)
+    waiting = [task for task in queued if not _author_talks(state, task, now) and _target_rests(state, task)]
+    if not waiting:
+        return []
+    kind = _kind(state, charter, waiting[0])
+    batch = [task for task in waiting if _kind(state, charter, task) == kind]
+    if state.blamed > 1:  # the base may be red, and halving every batch would then only add runs
+        return batch[:1]
+    return [] if _waits_for_company(state, batch, now) else batch[:LARGEST_BATCH]
 
 
-def next_merge(state: State) -> Task | None:
-    """The next tested task whose target can be moved."""
-    return next((task for task in tasks.at(state, "tested") if _target_rests(state, task)), None)
+def _place_in_queue(task: Task) -> tuple[bool, bool, int, int]:
+    """Nothing gets ahead of the search for a culprit, and a resolution goes before its target can move on."""
+    submission = task.submission
+    return not submission.suspect, not submission.by_refinery, task.priority, submission.position
+
+
+def _kind(state: State, charter: Charter, task: Task) -> tuple[Member | None, bool]:
+    """A batch lands whole, so its tasks must have the same way ahead."""
+    return tasks.landing_place(state, task.owner), tasks.needs_review(state, charter, task)
+
+
+def _waits_for_company(state: State, batch: list[Task], now: float) -> bool:
+    """A task that just misses a run waits for all of it. So a run starts a little late while others are at work."""
+    run, first = min(state.test_seconds, SLOWEST_SUITE), batch[0].submission
+    if run < SLOW_SUITE or first.suspect or first.by_refinery or first.tested_at or len(batch) >= LARGEST_BATCH:
+        return False
+    times = [task.submission.since for task in batch]
+    if not min(times) <= now < min(max(times) + run / 5, min(times) + run / 2):
+        return False
+    busy = {member.name for member in state.members.values() if member.at_work and member.has_worktree}
+    coming = [task for task in tasks.at(state, "working", "queued") if task not in batch and not task.is_objective]
+    return any(task.owner in busy for task in coming)
+
+
+def next_merge(state: State, charter: Charter) -> Task | None:
+    """A task of the next tested batch whose target can be moved."""
+    tested = (task for task in tasks.at(state, "tested") if not tasks.needs_review(state, charter, task))
+    return next((task for task in tested if _target_rests(state, task)), None)
+
+
+def next_referral(state: State) -> Task | None:
+    """The next task for the refinery. It waits while its target is about to take a resolution or a tested batch."""
+    queued = [task for task in tasks.at(state, "queued") if task.submission.by_refinery]
+    moving = [tasks.landing_place(state, task.owner) for task in (*queued, *tasks.at(state, "tested", "merging"))]
+    return next(
+        (task for task in tasks.at(state, "troubled") if tasks.landing_place(state, task.owner) not in moving), None
+    )
 
 
 def _author_talks(state: State, task: Task, now: float) -> bool:
@@ -82,7 +125,9 @@ def _for_refinery(state: State, charter: Charter) -> PipelineDuty | None:
     waiting = {task.stage for task in tasks.at(state, "troubled", "returning")}
     if not waiting or not _refinery_is_free(state):
         return None
-    return "send_back" if "returning" in waiting else "refer"  # a member waits for what is returning
+    if "returning" in waiting:  # a member waits for it
+        return "send_back"
+    return "refer" if next_referral(state) else None
 
 
 def _refinery_is_free(state: State) -> bool:

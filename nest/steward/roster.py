@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from nest.actions import claims, landing, refining, retiring, staffing, supervision
+from nest.actions import batching, claims, landing, refining, retiring, staffing, supervision
 from nest.org.state import REFINERY
 from nest.steward import notifying, reviews, sessions
 from nest.store.org import Org
@@ -54,7 +54,7 @@ SLOW: dict[DutyName, Work] = {
     "clear": sessions.clear,
     "notify": notifying.notify,
     "check_base": staffing.check_base,
-    "test": landing.test,
+    "test": batching.test,
     "merge": landing.merge,
     "finalize": landing.finalize,
     "refer": refining.refer,

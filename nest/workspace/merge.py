@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from nest.workspace import layout, saving, trees
+from nest.workspace import additions, layout, saving, trees
 from nest.workspace.git import (
     attempt,
     commit_tree,
@@ -30,26 +30,28 @@ _MERGE = ("merge", "--quiet", "--no-edit", "--no-verify-signatures")
 
 
 class Candidate(NamedTuple):
-    onto: str
-    commit: str
+    onto: str  # the target's tip
+    commit: str  # "" if there are conflicts
     conflicts: list[str]
+    ground: str = ""  # beneath the work: `onto`, with any new commits of the user's
+    kept_both: Sequence[str] = ()  # files in which both sides added lines at one place
 
 
-def prepare(tree: str, target: str, commit: str, base: str, follow: str = "") -> Candidate:
+def prepare(tree: str, target: str, commit: str, base: str, follow: str = "", keep_both: bool = False) -> Candidate:
     """Check out in `tree` what `target` would be with the work that `commit` has beyond `base`."""
     onto, commit, base = require(tree, target), require(tree, commit), base and require(tree, base)
     # If the user's commits clash with the target or with the work, the work lands without them.
     for ground in dict.fromkeys((_with_users_commits(tree, onto, follow), onto)):
-        trees.reset(tree, ground)
         fork = _fork(tree, ground, commit, base)
         if not fork and contains(tree, commit, ground):
             trees.reset(tree, commit)
-            return Candidate(onto, commit, [])
+            return Candidate(onto, commit, [], ground)
+        trees.reset(tree, ground)
         clashes = _apply(tree, ground, commit, fork)
-        if not clashes:
+        if not clashes or (keep_both and additions.keep_both(tree, clashes)):
             result = _record(tree, ground, commit, fork)
             trees.reset(tree, result)
-            return Candidate(onto, result, [])
+            return Candidate(onto, result, [], ground, clashes)
     trees.reset(tree, onto)
     return Candidate(onto, "", clashes)
 

@@ -45,7 +45,7 @@ def files(root):
 def test_work_on_the_tip_lands_as_it_is(hire, land, commit):
     tree, base = hire()
     work = commit(tree, a="two")
-    assert land(work, base) == (base, work, [])
+    assert land(work, base)[:3] == (base, work, [])
 
 
 def test_work_is_rebased_and_lands_once(root, hire, land, other, commit):
@@ -55,7 +55,7 @@ def test_work_is_rebased_and_lands_once(root, hire, land, other, commit):
     other(b="other")
     tip = land(work, base).commit
     assert git(root, "log", "--format=%s", f"{base}..{tip}").split("\n") == ["Write a", "Write a", "Write b"]
-    assert land(work, base) == (tip, tip, [])
+    assert land(work, base)[:3] == (tip, tip, [])
 
 
 def test_a_change_that_the_target_once_reverted_is_not_dropped(root, hire, land, other, commit):
@@ -73,7 +73,7 @@ def test_a_change_that_the_target_once_reverted_is_not_dropped(root, hire, land,
 def test_a_members_resolution_survives(root, hire, land, other, commit, how, moved, foreign):
     tree, base = hire(commit(root, private="user") if foreign else TARGET)
     other(a="other")
-    assert land(commit(tree, a="mine"), base)[1:] == ("", ["a"])
+    assert land(commit(tree, a="mine"), base)[1:3] == ("", ["a"])
     attempt(tree, how, TARGET)
     Path(tree, "a").write_text("both\n")
     git(tree, "add", "a")

@@ -1,0 +1,82 @@
+"""Settling a conflict in which both sides only add lines at one place, by keeping both."""
+
+from __future__ import annotations
+
+import ast
+import json
+import os
+import re
+import tempfile
+import warnings
+from pathlib import Path
+
+from nest.workspace import definitions
+from nest.workspace.git import attempt, git, names
+
+LARGEST = 2_000_000  # bytes of a file
+_WIDTH = 41  # of a marker, so that no line of the file is taken for one
+_CONFLICT = re.compile(r"(?ms)^<{41} .*?\n(.*?)^\|{41} .*?\n(.*?)^={41}\r?\n(.*?)^>{41} .*?\n")
+
+
+def keep_both(tree: str, paths: list[str]) -> bool:
+    """Settle every conflict in the tree's index, the target's lines first, or else change nothing."""
+    stages: dict[str, dict[str, tuple[str, str]]] = {path: {} for path in paths}
+    for entry in names(git(tree, "ls-files", "-z", "--unmerged")):
+        facts, _, path = entry.partition("\t")
+        mode, blob, stage = facts.split()
+        stages[path][stage] = mode, blob
+    settled = []
+    for path, sides in stages.items():
+        modes = {mode for mode, _ in sides.values()}
+        if len(sides) < 3 or modes not in ({"100644"}, {"100755"}) or not _merges_as_text(tree, path):
+            return False
+        text = _with_both(tree, path, *(sides[stage][1] for stage in "123"))
+        if text is None:
+            return False
+        blob = git(tree, "hash-object", "-w", "--no-filters", "--stdin", stdin=text)
+        settled.append(f"{modes.pop()} {blob}\t{path}\0")
+    git(tree, "update-index", "-z", "--index-info", stdin="".join(settled))
+    return True
+
+
+def _merges_as_text(tree: str, path: str) -> bool:
+    """A repository says with `-merge`, `binary` or a driver of its own that a file's lines are not to be mixed."""
+    return names(git(tree, "check-attr", "-z", "merge", "--", path))[-1] in ("unspecified", "set", "text")
+
+
+def _with_both(tree: str, path: str, *blobs: str) -> str | None:
+    if any(int(git(tree, "cat-file", "-s", blob)) > LARGEST for blob in blobs):
+        return None
+    # `git` drops the last newline of what it prints, which with --batch is not the file's.
+    base, ours, theirs = (git(tree, "cat-file", "--batch", stdin=blob).partition("\n")[2] for blob in blobs)
+    marked = _marked(base, ours, theirs)
+    found = _CONFLICT.findall(marked)
+    if not found or any(replaced for _, replaced, _ in found):
+        return None
+    both = _CONFLICT.sub(lambda conflict: conflict[1] + conflict[3], marked)
+    if definitions.doubled(path, both, base, ours, theirs):
+        return None
+    return both if _parses(path, both) or not (_parses(path, ours) and _parses(path, theirs)) else None
+
+
+def _marked(base: str, ours: str, theirs: str) -> str:
+    """The merged text, in which each conflict shows what the base had there."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in (("ours", ours), ("base", base), ("theirs", theirs)):
+            Path(folder, name).write_bytes(os.fsencode(text))
+        attempt(folder, "merge-file", "--diff3", f"--marker-size={_WIDTH}", "ours", "base", "theirs")
+        return os.fsdecode(Path(folder, "ours").read_bytes())
+
+
+def _parses(path: str, text: str) -> bool:
+    """As far as the standard library can tell. A test suite may never read the file."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if path.endswith(".py"):
+                ast.parse(os.fsencode(text))
+            elif path.endswith(".json"):
+                json.loads(os.fsencode(text))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
