@@ -23,8 +23,6 @@ if TYPE_CHECKING:
         "retry own task", "follow run", "push",
     ]  # fmt: skip
 
-LONGEST_SHOWN = 4000  # characters of a request
-
 
 class Attempt(Record):
     """A `nest` command that a person's session is about to run."""
@@ -49,13 +47,7 @@ def _approving(attempt: Attempt) -> str:
     org, named = attempt.org, {word.strip().lstrip("#0") for word in attempt.arguments}
     asked = [request for key, request in org.state.requests.items() if str(key) in named]
     beyond = [request for request in asked if attempt.has("--always") or not requests.within_reach(org, request)]
-    return "\n".join(f"approve for {each.member}? {_shown(org.text(each.offset), each.id)}" for each in beyond)
-
-
-def _shown(said: str, key: int) -> str:
-    if len(said) <= LONGEST_SHOWN:
-        return said
-    return f"(cut: `nest inbox --id {key}` reads it all) {said[:LONGEST_SHOWN]}…"
+    return "\n".join(f"approve for {each.member}?\n{org.text(each.offset)}" for each in beyond)
 
 
 def _accepting(attempt: Attempt) -> str:

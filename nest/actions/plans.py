@@ -6,10 +6,11 @@ import graphlib
 from typing import TYPE_CHECKING, Any
 
 from nest import harness
-from nest.actions import amending, signals
+from nest.actions import amending, consent, plan_forms, signals
 from nest.actions.callers import Caller
+from nest.actions.plan_forms import SIGNALS
 from nest.errors import Refused
-from nest.org import chart, events, mail, routing, tasks
+from nest.org import chart, events, mail, rights, routing, tasks
 from nest.org.state import EXECUTIVE, HUMAN, NEST, Request
 from nest.store import finding, settings
 from nest.store.org import Org
@@ -17,9 +18,9 @@ from nest.store.org import Org
 if TYPE_CHECKING:
     from nest.org.charter import Key
 
-MOST_TASKS = 2000
-CHARTER_KEYS: dict[str, Key] = {"setup": "merge.setup", "test": "merge.test", "allow": "permissions.allow"}
-SIGNALS = ("ambiguity", "scope", "risk")
+MOST_TASKS, MOST_SHARED = 2000, 5_000_000
+CHARTER_KEYS: dict[str, Key] = {name: key for key, name in plan_forms.NAMES.items()}
+ADDED_TO: tuple[Key, ...] = ("permissions.allow", "permissions.hosts")
 TASK_KEYS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("id", "parent"), (str, int)),
     **dict.fromkeys(("title", "text", "backend", *SIGNALS), (str,)),
@@ -35,8 +36,9 @@ def parse(data: bytes, source: str) -> dict[str, Any]:
 
 def checked(raw: dict[str, Any], source: str) -> dict[str, Any]:
     """A plan whose tasks name each other by their index."""
-    unknown, items = set(raw) - {*CHARTER_KEYS, "tasks"}, raw.get("tasks")
-    if unknown or not isinstance(items, list) or not 0 < len(items) <= MOST_TASKS:
+    unknown, items = set(raw) - {*CHARTER_KEYS, "shared", "tasks"}, raw.get("tasks")
+    items = [] if items is None and (raw.get("setup") or raw.get("test")) else items
+    if unknown or not isinstance(items, list) or len(items) > MOST_TASKS or raw.get("tasks") == []:
         cause = f"has an unknown key, {min(unknown)!r}" if unknown else f"needs 1 to {MOST_TASKS} `tasks`"
         raise Refused(f"{source} {cause}; `nest plan --help` shows the form")
     found: dict[str, dict[str, Any]] = {}
@@ -55,7 +57,10 @@ def checked(raw: dict[str, Any], source: str) -> dict[str, Any]:
         for t in found.values()
     ]
     values = {name: settings.check(name, raw[key], source) for key, name in CHARTER_KEYS.items() if raw.get(key)}
-    return {"tasks": numbered, "charter": values}
+    shared = _as_meant("text", raw.get("shared") or "")
+    if not isinstance(shared, str) or len(shared) * len(numbered) > MOST_SHARED:
+        raise Refused(f"{source}: `shared` must be text, of {MOST_SHARED:,} characters over all tasks; correct it")
+    return {"tasks": numbered, "charter": values, "shared": shared}
 
 
 def _task(item: Any, where: str) -> dict[str, Any]:
@@ -74,6 +79,8 @@ def _task(item: Any, where: str) -> dict[str, Any]:
 
 
 def _as_meant(key: str, value: Any) -> Any:
+    if key == "text" and isinstance(value, list) and all(isinstance(line, str) for line in value):
+        value = "\n".join(value)
     value = value.strip() if isinstance(value, str) else value
     if key == "after" and type(value) in (str, int):
         return [value]
@@ -94,29 +101,61 @@ def _refuse_cycles(found: dict[str, dict[str, Any]], source: str) -> None:
         raise Refused(f"{source} has a cycle: {' -> '.join(error.args[1])}; remove one dependency") from None
 
 
-def describe(plan: dict[str, Any], first: int) -> str:
-    """Commands and rules come first and whole, since those are what the human is asked to trust."""
-    lines = [f"A plan of {len(plan['tasks'])} task{'s' * (len(plan['tasks']) > 1)}."]
-    lines += [f"{key} = {value!r}" for key, value in plan["charter"].items()]
-    for at, task in enumerate(plan["tasks"]):
-        after = ", ".join(str(first + other) for other in task["after"])
-        lines.append(f"{first + at}. {tasks.title(task['title'])}" + (f" (after {after})" if after else ""))
-    return "\n".join(lines)
-
-
 def propose(org: Org, caller: Caller, plan: dict[str, Any]) -> int:
     with org:
         if caller.name not in (EXECUTIVE, HUMAN):
             raise Refused("only the executive proposes a plan; hire directly with `nest hire`")
         if len(chart.above(org.state, caller.name)) >= org.charter["limits.max_depth"]:
             raise Refused("limits.max_depth leaves no level for the plan's members; do the work yourself")
-        text = describe(plan, tasks.next_id(org.state))
-        key = org.append(
-            events.Sent(member=caller.name, to=HUMAN, kind="approval", topic="graph", text=text, wake=True)
-        )
-        org.write(plan, "requests", f"{key}.json")
-        signals.ensure_steward(org)
-        return key
+        if not plan["tasks"] and org.state.plan != "red":
+            raise Refused(f"the plan needs 1 to {MOST_TASKS} `tasks`; `nest plan --help` shows the form")
+        return _put(org, caller.name, _with_test_allowed(org, plan))
+
+
+def _with_test_allowed(org: Org, plan: dict[str, Any]) -> dict[str, Any]:
+    """A member that could not run the plan's own test would have to ask, or to submit blind."""
+    test, rules = plan["charter"].get("merge.test", ""), plan["charter"].get("permissions.allow", [])
+    given = [*org.charter["permissions.allow"], *rules]
+    if not test or "*" in test or org.charter.contained or rights.allows(given, "Bash", test, True):
+        return plan
+    return {**plan, "charter": {**plan["charter"], "permissions.allow": [*rules, rights.rule_for("Bash", test)]}}
+
+
+def _put(org: Org, planner: str, plan: dict[str, Any]) -> int:
+    """Under the lock. It takes the place of any plan of the planner's that is waiting."""
+    plan = {**plan, "first": tasks.next_id(org.state)}
+    text = plan_forms.describe(org, planner, plan)
+    key = org.append(events.Sent(member=planner, to=HUMAN, kind="approval", topic="graph", text=text, wake=True))
+    org.write(plan, "requests", f"{key}.json")
+    signals.ensure_steward(org)
+    return key
+
+
+def proposed(org: Org, caller: Caller, key: int) -> dict[str, Any]:
+    """A waiting plan, for the human to change."""
+    consent.require(caller, "approve", key)
+    request, plan = org.state.requests.get(key), org.read("requests", f"{key}.json")
+    if not request or request.topic != "plan" or not plan:
+        raise Refused(f"no plan {key} is waiting; `nest status` lists what is")
+    return {"first": tasks.next_id(org.state), **plan}
+
+
+def revise(org: Org, caller: Caller, key: int, plan: dict[str, Any]) -> int:
+    """Put the human's version of a plan in its place. Returns its request, which is still to be approved."""
+    with org:
+        if proposed(org, caller, key)["tasks"] and not plan["tasks"]:
+            raise Refused(f"that leaves the plan no task; to turn it down, `nest deny {key}`")
+        return _put(org, org.state.requests[key].member, {**plan, "revised": True})
+
+
+def drop(org: Org, caller: Caller, key: int, numbers: list[int]) -> int:
+    """As `revise`. Tasks are named by the numbers that the human was shown."""
+    with org:
+        plan = proposed(org, caller, key)
+        shown = range(plan["first"], plan["first"] + len(plan["tasks"]))
+        if strange := [number for number in numbers if number not in shown]:
+            raise Refused(f"plan {key} has no task {strange[0]}; its tasks are {shown.start} to {shown.stop - 1}")
+        return revise(org, caller, key, plan_forms.without(plan, {number - shown.start for number in numbers}))
 
 
 def begin(org: Org, caller: Caller, plan: dict[str, Any]) -> tuple[int, list[int]]:
@@ -143,34 +182,35 @@ def adopt(org: Org, request: Request, tasks_only: bool) -> None:
     if not plan:
         raise Refused(f"the file of plan {request.id} is missing; propose the plan again")
     values = {} if tasks_only else plan["charter"]
-    if "permissions.allow" in values:
-        values["permissions.allow"] = list(
-            dict.fromkeys([*org.charter["permissions.allow"], *values["permissions.allow"]])
-        )
+    for key in [key for key in ADDED_TO if key in values]:
+        values[key] = list(dict.fromkeys([*org.charter.value(key), *values[key]]))
     if values:
         amending.amend(org, Caller(HUMAN), values, f"plan {request.id}")
     planner = org.state.members.get(request.member)
     own = tasks.current(org.state, planner) if planner else None
-    added = [_added(request, task, first, at, own.id if own else 0) for at, task in enumerate(plan["tasks"])]
+    shared = plan.get("shared", "")
+    added = [_added(request, task, shared, first, at, own.id if own else 0) for at, task in enumerate(plan["tasks"])]
     left_out = " Its commands and rules were not, so the charter's stand." if tasks_only and plan["charter"] else ""
-    said = f"Your plan is approved, as tasks {first} to {added[-1].task}.{left_out} nest hires for them."
+    numbers = f", as tasks {first} to {added[-1].task}" if added else ""
+    titles = "; ".join(event.title for event in added[:50])
+    revised = f" The human changed it, and it now has: {titles}." if plan.get("revised") else ""
+    said = f"Your plan is approved{numbers}.{revised}{left_out}"
     told = [mail.notice(request.member, said, wake=False)] if planner else []
     answered = events.Answered(member=HUMAN, id=request.id, ok=True)
     signals.commit(org, *added, answered, events.Planned(state="checking", to=request.member), *told)
 
 
-def _added(request: Request, task: dict[str, Any], first: int, index: int, parent: int) -> events.Added:
-    stated = {key: task[key] for key in SIGNALS if key in task}
+def _added(request: Request, task: dict[str, Any], shared: str, first: int, index: int, parent: int) -> events.Added:
     return events.Added(
         member=NEST if task.get("source") and request.member == HUMAN else request.member,  # the human did not write it
         source=task.get("source", ""),
         task=first + index,
         planned=True,
         title=tasks.title(task["title"]),
-        text=f"{task['title']}\n\n{task.get('text', '')}".strip(),
+        text="\n\n".join(filter(None, (task["title"], task.get("text"), shared))),
         after=[first + other for other in task["after"]],
         parent=first + task["parent"][0] if task["parent"] else parent,
-        signals={**stated, "unknown root cause": "high"} if task.get("unknown_root_cause") else stated,
+        signals=plan_forms.signals_of(task),
         priority=task.get("priority", 2),
         read_only=task.get("read_only", False),
         backend=task.get("backend", ""),

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from nest.actions import approvals, plans, requests
+from nest.cli import editing
 from nest.cli.invocation import Invocation
-from nest.cli.parsing import argument, command, flag, number
+from nest.cli.parsing import Misused, argument, command, flag, number
 from nest.org.state import Request
 
 IDS = argument("ids", "the requests, as status and the inbox show them", type=number, nargs="+", metavar="ID")
@@ -14,10 +15,19 @@ def _about(request: Request) -> str:
     return f"the review of task {request.task}" if request.task else f"from {request.member}"
 
 
-@command("approve", "nest approve 42 45", IDS, flag("--always", "also add a rule that allows this call"))
+@command(
+    "approve",
+    "nest approve 42 45",
+    IDS,
+    flag("--always", "also add a rule that allows this call"),
+    flag("--edit", "change the plan in $EDITOR first"),
+    argument("--drop", "leave this task out of the plan", type=number, action="append", metavar="N"),
+)
 def approve(call: Invocation) -> None:
     """Approve permission requests, a plan or a change in review."""
     org, caller, had = call.org, call.caller, call.org.charter["permissions.allow"]
+    if call.args.edit or call.args.drop:
+        call.args.ids = [_revised(call)]
     begun = [key for key in call.args.ids if plans.began_at_once(org, key)]
     asked = [key for key in call.args.ids if key not in begun]
     done = approvals.answer_each(org, caller, asked, lambda key: approvals.approve(org, caller, key, call.args.always))
@@ -28,6 +38,13 @@ def approve(call: Invocation) -> None:
     said += [f"Plan {key} is the human's own, so it has already started." for key in begun]
     ids = [*(request.id for request in done), *begun]
     call.show(" ".join(said), id=ids[0], ids=ids, approved=True, rule=rules[0] if rules else None)
+
+
+def _revised(call: Invocation) -> int:
+    org, caller, (key, *others) = call.org, call.caller, call.args.ids
+    if others or call.args.always or (call.args.edit and call.args.drop):
+        raise Misused("--edit or --drop goes alone, with one plan; see `nest approve --help`")
+    return editing.edit(org, caller, key) if call.args.edit else plans.drop(org, caller, key, call.args.drop)
 
 
 @command("deny", "nest deny 42 --reason 'Use the fixture.'", IDS, argument("--reason", "why", metavar="TEXT"))

@@ -17,6 +17,7 @@ from nest.views import cells, status
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from nest.org.state import Member
     from nest.views.status import Json
 
 FRAME = 0.5  # seconds
@@ -39,8 +40,17 @@ def show_status(call: Invocation) -> None:
         _line(call)
     elif args.watch:
         _watch(call)
+    elif not (args.all or args.json) and (hire := _hire(call)):
+        from nest.views import own_status
+
+        call.show("\n".join(own_status.lines(call.org, hire)))
     else:
         _write("\n".join(_frame(call, _look(call))) + "\n")
+
+
+def _hire(call: Invocation) -> Member | None:
+    held = finding.position_of([call.org], call.session[0])
+    return held[1] if held and not held[1].attended else None
 
 
 def _look(call: Invocation) -> list[Json]:
@@ -82,7 +92,10 @@ def _abroad(folder: str) -> list[Json]:
     except (OSError, Refused) as error:
         return [{"root": folder, "error": str(error)}]
     there = f"cd {shlex.quote(org.root)} && "
-    needs = [{**need, "command": there + need["command"]} for need in data["needs"]]
+    needs = [
+        {**need, **{key: there + need[key] for key in ("command", "refusal") if need.get(key)}}
+        for need in data["needs"]
+    ]
     return [{**data, "needs": needs}]
 
 

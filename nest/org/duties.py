@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from nest.org import budget, chart, health, mail, pipeline, reviews, stages, tasks
+from nest.org import budget, chart, ending, health, mail, pipeline, reviews, stages, tasks
 from nest.org.state import HUMAN, REFINERY, Mail, Member, Request, State
 
 TYPE_CHECKING = False
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     DutyName = Union[MemberDuty, OrgDuty, pipeline.PipelineDuty, reviews.ReviewDuty]
     Duty = tuple[DutyName, str]
 
+NOTIFY: Duty = "notify", "(notify)"
 DEAF = 60.0  # seconds that a live hire may ignore its bell before it is restarted
 DISPUTE_EXCHANGES = 6  # messages between its two sides, after which a dispute goes up
 
@@ -36,7 +37,12 @@ def due(state: State, charter: Charter, alive: set[str], now: float) -> list[Dut
         if duty:
             found.append((duty, member.name))
     found += [("climb", str(key)) for key in _overdue(state, charter, alive, now)]
-    return [*found, *reviews.due(state, charter), *pipeline.due(state, charter, now)]
+    found += [*reviews.due(state, charter), *pipeline.due(state, charter, now)]
+    return found or ([NOTIFY] if charter["notify"] and has_newly_ended(state, charter, alive, now) else [])
+
+
+def has_newly_ended(state: State, charter: Charter, alive: set[str], now: float) -> bool:
+    return ending.mark(state) not in (0, state.notified_ending) and not _under_way(state, charter, alive, now)
 
 
 def _even_when_halted(state: State, charter: Charter) -> Iterator[Duty]:
@@ -44,7 +50,7 @@ def _even_when_halted(state: State, charter: Charter) -> Iterator[Duty]:
     yield from (("reap", job) for job in state.strays)
     yield from pipeline.past_recall(state)
     if charter["notify"] and state.urgent > state.notified:
-        yield "notify", "(notify)"
+        yield NOTIFY
 
 
 def _has_process(member: Member) -> bool:

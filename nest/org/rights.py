@@ -67,11 +67,26 @@ def within(rule: str, rules: Iterable[str]) -> bool:
     return tool == "Bash" and bool(shell.words(pattern)) and any(_matches(other, pattern) for other in wider)
 
 
+def meaning(rule: str) -> str:
+    """What a rule lets a member do, in plain words."""
+    tool, pattern = _split(rule)
+    if tool not in ("Bash", "PowerShell"):
+        return f"use {tool} on {pattern or 'anything'}"
+    if pattern in ("", "*"):
+        return "run any command, as you"
+    if "*" not in pattern:
+        return "run exactly this command"
+    return "run any command of this form, and so any code that it can be given"
+
+
 def unasked(charter: Charter, rules: list[str]) -> str:
     """What a hire may run with no request, as it is told."""
     if charter.contained:
         hosts = ", ".join(charter["permissions.hosts"][:20]) or "no host"
-        return f"Any command runs unasked, in a sandbox that writes your worktree and $TMPDIR and reaches {hosts}."
+        return (
+            f"Any shell command runs unasked, in a sandbox: it writes only your worktree and $TMPDIR, reaches {hosts}, "
+            "and cannot stash, push or make a branch."
+        )
     named = ", ".join(rules[:20])[:800]
     others = f", and those that these rules cover: {named}" if rules else ""
     return f"Commands that only read run unasked{others}. Any other waits for the human."

@@ -34,12 +34,12 @@ def check(org: Org, member: Member, call: Call) -> Reply | None:
 
 def _in_persons_session(org: Org, member: Member, call: Call, words: list[str]) -> Reply:
     from nest.actions import consent
-    from nest.views import text
+    from nest.views import exact
 
     line, posix = call.command.strip(), call.tool != "PowerShell"
     if posix and line.startswith("nest "):  # a session that got the plugin after its start has no `nest` on its PATH
         line = "'" + LAUNCHER.replace("'", "'\\''") + "'" + line[4:]
-    question = text.printable(consent.question(org, member, rights.command_of(words)))
+    question = exact.spelled(consent.question(org, member, rights.command_of(words)))
     if not question:
         return Reply(decision="allow", command=line)
     token = os.urandom(6).hex()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from nest.org import chart, tasks
 from nest.org.state import HUMAN, REFINERY, State
 from nest.store.org import Org
-from nest.views import text
+from nest.views import status, text
 
 if TYPE_CHECKING:
     from nest.org.events import Event
@@ -75,6 +75,6 @@ def ending(result: dict[str, Any]) -> str:
     parts.append("\n".join(f"{name}'s unmerged work is on {ref}." for name, ref in result["saved"].items()))
     parts.append(f"Cost: {text.usd(result['spent_usd'])} of {text.usd(result['budget_usd'])}.")
     if result["needs"]:
-        parts += [f"{need['text']}\n  {need['command']}" for need in result["needs"]]
+        parts += [status.in_lines(need, 2000) for need in result["needs"]]
         parts.append(f"Then `nest run --org {result['org']}` follows it again.")
     return "\n" + "\n\n".join(filter(None, parts))

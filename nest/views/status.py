@@ -7,7 +7,7 @@ import time
 from nest.org import budget, chart, health, mail, needs, tasks
 from nest.org.state import HUMAN
 from nest.store import place, processes
-from nest.views import cells, text
+from nest.views import asking, cells, exact, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +32,13 @@ TONES = {
 
 def needs_of(org: Org, state: State, alive: set[str], now: float, charter: Charter | None = None) -> list[Json]:
     found = needs.needs(state, charter or org.charter, alive, now, f"nest/{org.name}/integration")
-    return [{"text": what, "command": _aimed(org, command)} for what, command in found]
+    rows: list[Json] = [{"text": what, "command": _aimed(org, command)} for what, command in found]
+    asked = {needs.command_for(state, request): request for request in needs.asked_of_human(state)}
+    for row, (_, command) in zip(rows, found):
+        if request := asked.get(command):
+            row.update(request=request.id, heading=asking.heading(org, request), asks=asking.body(org, request))
+            row.update(refusal=_aimed(org, asking.refusal(request)))
+    return rows
 
 
 def _aimed(org: Org, command: str) -> str:
@@ -41,8 +47,13 @@ def _aimed(org: Org, command: str) -> str:
 
 
 def needs_lines(org: Org, width: int) -> list[str]:
-    found = needs_of(org, org.state, processes.living(org.state), time.time())
-    return [f"{text.line(need['text'], width)}\n  {need['command']}" for need in found]
+    return [in_lines(need, width) for need in needs_of(org, org.state, processes.living(org.state), time.time())]
+
+
+def in_lines(need: Json, width: int) -> str:
+    """A request is never cut to the width, since its end may be what the human would refuse."""
+    said = [need["heading"], *exact.quoted(need["asks"])] if "asks" in need else [text.line(need["text"], width)]
+    return "\n".join([*said, *(f"  {command}" for command in (need["command"], need.get("refusal")) if command)])
 
 
 def as_data(org: Org, retired: bool = True) -> Json:
@@ -142,9 +153,11 @@ def _needs(data: Json, canvas: Canvas) -> list[str]:
     """A need is wrapped and never cut, since its end may be what the human would refuse."""
     lines = [canvas.paint("Needs you", "yellow") if data["needs"] else "Nothing needs you."]
     for need in data["needs"]:
-        first, *rest = cells.wrap(need["text"], canvas.columns - 2)
+        first, *rest = cells.wrap(need.get("heading", need["text"]), canvas.columns - 2)
+        rest += exact.quoted(need["asks"], canvas.columns - 2) if "asks" in need else []
         lines += [f"- {first}", *(f"  {line}" for line in rest)]
-        lines.append("    " + canvas.paint(text.printable(need["command"]), "cyan"))
+        commands = filter(None, (need["command"], need.get("refusal")))
+        lines += ["    " + canvas.paint(text.printable(command), "cyan") for command in commands]
     return lines
 
 

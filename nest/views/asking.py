@@ -1,0 +1,39 @@
+"""What the human is asked, whole and exactly, wherever they are asked it."""
+
+from __future__ import annotations
+
+from nest.org import needs
+from nest.views import exact
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.org.state import Request
+    from nest.store.org import Org
+
+
+def heading(org: Org, request: Request) -> str:
+    return f"Request {request.id}, from {', '.join(needs.askers(org.state, request))}:"
+
+
+def body(org: Org, request: Request) -> str:
+    """The heading names who asks."""
+    said = org.text(request.offset)
+    return said.removeprefix(f"{request.member} wants to run ") if request.topic == "permission" else said
+
+
+def whole(org: Org, request: Request, columns: int = 0) -> list[str]:
+    return [heading(org, request), *exact.quoted(body(org, request), columns)]
+
+
+def refusal(request: Request) -> str:
+    """The command that says no, where there is one."""
+    return "" if request.topic in ("question", "dispute") else f"nest deny {request.id} --reason 'WHY'"
+
+
+def free_to_leave(org: Org) -> str:
+    """For when a plan has passed its base check."""
+    charter = org.charter
+    begun = "The tests pass on the base, and work has begun." if charter["merge.test"] else "Work has begun."
+    if not charter.contained and charter["permissions.mode"] not in ("auto", "dontAsk", "bypassPermissions"):
+        return f"{begun} You can leave, but a command that no rule covers will wait for you."
+    return f"{begun} You can leave: nest notifies you when it ends, or if it needs you."

@@ -1,0 +1,53 @@
+"""What an org has come to, as `nest run` and a notification give it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from nest.actions import mailing
+from nest.org import mail, tasks
+from nest.org.state import EXECUTIVE, HUMAN, State, Task
+from nest.store.org import Org
+from nest.workspace import layout
+
+
+def answer(org: Org) -> str:
+    """The executive's last word."""
+    state = org.state
+    reports = [each for each in mail.unread(state, HUMAN) if (each.sender, each.kind) == (EXECUTIVE, "report")]
+    executive = state.find(EXECUTIVE) if state.planner == EXECUTIVE or EXECUTIVE in state.members else None
+    return mailing.text_of(org, reports[-1]) if reports else org.text(executive.report.offset if executive else 0)
+
+
+def as_data(org: Org, said: str) -> dict[str, Any]:
+    state = org.state
+    return {
+        "org": org.name,
+        "answer": said,
+        "branch": branch(org),
+        "landed": [_row(task) for task in state.tasks.values() if task.stage == "landed"],
+        "unchanged": [_row(task) for task in tasks.counted(state) if task.stage == "accepted"],
+        "not_landed": [_row(task) for task in _not_landed(state)],
+        "saved": {},
+        "needs": [],
+        "spent_usd": round(state.spent, 6),
+        "budget_usd": org.charter["budget.total_usd"],
+    }
+
+
+def branch(org: Org) -> str:
+    """Where the work that has landed is."""
+    return org.state.branch if org.state.branch and not org.state.behind else layout.integration(org.name)
+
+
+def _not_landed(state: State) -> list[Task]:
+    """An objective that only waits for its executive's last word is no task that was left out."""
+    left = [task for task in state.tasks.values() if task.stage not in ("landed", "accepted")]
+    return [task for task in left if not (task.is_objective and task.stage == "working")]
+
+
+def _row(task: Task) -> dict[str, Any]:
+    result = task.result if task.state == "finalized" else ": ".join(filter(None, (task.state, task.result)))
+    if task.stage == "carried":
+        result = tasks.fate(task).removeprefix("is ")
+    return {"id": task.id, "title": task.title, "state": task.state, "result": result}
