@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         "models.roster", "permissions.allow", "permissions.delegate", "escalation.always", "escalation.never",
         "gates.idle", "gates.done", "permissions.hosts",
     ]  # fmt: skip
-    FlagKey = Literal["sandbox"]
+    FlagKey = Literal["sandbox", "unattended"]
     TableKey = Literal["models.prices", "hands"]
     Key = Union[NumberKey, CountKey, DurationKey, TextKey, ListKey, FlagKey, TableKey]
     Values = dict[Key, Any]
@@ -82,6 +82,7 @@ SETTINGS: dict[Key, tuple[str, Any, str]] = {
     "merge.review_rounds": ("whole", 2, "Times that reviewers may send a task back before you are asked."),
     "claims.settle": ("duration", "2m", "How long two members have to settle a clash."),
     "notify": ("text", "", "A command that gets, on standard input, what needs the human."),
+    "unattended": ("flag", False, "Nobody is there, so deny at once what would need a person. `nest run` sets it."),
     "sandbox": ("flag", False, "Run hires, their gates and their merge tests sealed."),
     "hands": ("hands", {}, "Places to run commands, by name."),
 }

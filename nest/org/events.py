@@ -20,7 +20,7 @@ FACTS = frozenset(
 _FIELDS: dict[type | tuple[type, ...], str] = {
     str: "type member text to kind topic about status supervisor role backend mode model plan cwd branch base ref "
     "session ticket job birth transcript permission action waiting boot root commit onto target title rival path "
-    "handle hands state key tip source",
+    "agent effort handle hands state key tip source",
     int: "v id offset task pid parent priority call context undoes answers same_as ending",
     (int, float): "t usd seconds timeout hold dearest official",
     bool: "wake typed attended read_only planned isolated clean worked touched stuck ok subagent skipped broadcast "
@@ -40,7 +40,7 @@ else:
         """A field that is optional in some event has its default here."""
 
         member = text = to = about = status = topic = role = model = mode = backend = plan = cwd = ref = ""
-        state = commit = tip = base = target = source = ""
+        agent = effort = state = commit = tip = base = target = source = ""
         call = undoes = parent = answers = same_as = ending = 0
         usd = hold = 0.0
         wake = attended = read_only = isolated = clean = worked = touched = subagent = stuck = False

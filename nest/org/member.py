@@ -201,6 +201,8 @@ class Member(Record):
     backend: str = "claude"
     mode: str = "bg"
     model: str = ""
+    agent: str = ""  # of the user's own, from .claude/agents
+    effort: str = ""
     read_only: bool = False
     approach: Approach = ""
 

@@ -89,6 +89,8 @@ class Hired(Shape):
     read_only: bool = False
     isolated: bool = False
     plan: Approach = ""
+    agent: str = ""
+    effort: str = ""
 
 
 class Placed(Shape):
@@ -377,6 +379,10 @@ class Added(Shape):
     read_only: bool = False
     backend: str = ""
     source: str = ""
+    agent: str = ""
+    model: str = ""
+    effort: str = ""
+    usd: float = 0.0
 
 
 class Edited(Shape):

@@ -107,6 +107,7 @@ class Task(Record):
     parent: int = 0
     priority: int = 2
     planned: bool = False  # the steward hires for it
+    budget: float = 0.0  # for that hire, if the plan names one
     is_objective: bool = False  # it is the executive's own, and is not counted among the tasks
 
     stage: Stage = "open"

@@ -241,6 +241,8 @@ def check_together(charter: Charter) -> None:
     ends = [charter["models.floor"] or "".join(roster[:1]), charter["models.ceiling"] or "".join(roster[-1:])]
     if any(end not in roster for end in ends) or roster.index(ends[0]) > roster.index(ends[1]):
         raise Refused(f"models.floor and models.ceiling must be in the roster ({', '.join(roster)}), floor first")
+    if charter["merge.review"] != "none" and charter["isolation"] == "never":
+        raise Refused("merge.review needs worktrees, and with isolation=never work is in your checkout; change one")
     for key in ("gates.hands", "merge.hands"):
         if charter[key] and charter[key] not in charter["hands"]:
             raise Refused(f"{key} names {charter[key]!r}, which is not in `hands`; add its recipe there")

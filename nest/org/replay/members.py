@@ -75,7 +75,7 @@ def hired(s: State, m: Member, e: events.Hired) -> None:
         raise ValueError(name)
     member = Member(name=name, supervisor=e.supervisor, role=e.role, hired_at=e.t, attended=e.attended)
     member.backend, member.mode, member.model = e.backend or member.backend, e.mode or member.mode, e.model
-    member.read_only, member.approach = e.read_only, e.plan
+    member.read_only, member.approach, member.agent, member.effort = e.read_only, e.plan, e.agent, e.effort
     member.workspace.cwd, member.workspace.isolated = e.cwd, e.isolated
     member.meter.budget, member.turn.last_seen = e.usd, e.t
     if name in s.retired:

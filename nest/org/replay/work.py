@@ -104,6 +104,7 @@ def added(s: State, m: Member, e: events.Added) -> None:
     task.after, task.parent = [int(key) for key in e.after], e.parent
     task.undoes = e.undoes
     task.source = e.source
+    task.budget = e.usd
     s.tasks[task.id] = task
     if task.planned and not s.plan:
         s.plan = "running"
