@@ -121,7 +121,7 @@ def _gather(org: Org, caller: Caller, task: Task, worker: Member, text: str) -> 
     space = worker.workspace
     if not worker.has_worktree or not git.differs(space.cwd, space.base):
         return ""
-    if org.charter["sandbox"] and git.branch(space.cwd) != space.branch:
+    if org.charter.confined and git.branch(space.cwd) != space.branch:
         raise Refused(f"your worktree is not on {space.branch}; switch back to it first")
     commit = git.commit_all(space.cwd, f"{task.title}\n\n{text[:2000]}".strip())
     return "" if commit == space.base else commit

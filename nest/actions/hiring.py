@@ -143,11 +143,11 @@ def choose_model(org: Org, caller: Caller, terms: Terms, permission: str) -> str
 
 
 def _isolated(org: Org, terms: Terms, has_commit: bool) -> bool:
-    isolation = "always" if org.charter["sandbox"] else org.charter["isolation"]
+    isolation = "always" if org.charter.confined else org.charter["isolation"]
     if isolation == "always" and not has_commit:
         raise Refused("a worktree needs a commit to start from; make one first")
     # The shared checkout may lack the code of a task's blockers.
-    shares = terms.read_only and not (terms.task and org.state.tasks[terms.task].after)
+    shares = terms.read_only and not (terms.task and org.state.tasks[terms.task].after) and not org.state.apart
     return has_commit and (isolation == "always" or (isolation == "auto" and not shares))
 
 
@@ -158,6 +158,7 @@ def check_harness(org: Org, terms: Terms, permission: str, allow: list[str]) -> 
         raise Refused(f"{terms.backend} has no {terms.mode} mode; leave --mode out")
     asked = harness.Launch(model=terms.model, mode=terms.mode, read_only=terms.read_only, plan_first=terms.plan_first)
     asked.permission, asked.allow, asked.sealed = permission, allow, org.charter["sandbox"]
+    asked.contained = org.charter.contained
     if why := backend.refuses(asked):
         raise Refused(why)
 

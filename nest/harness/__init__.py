@@ -28,7 +28,7 @@ if TYPE_CHECKING:
         def refuses(self, terms: Launch) -> str:
             """Why a hire on these terms could not be honoured, or ""."""
 
-        def posts(self, sealed: bool) -> bool:
+        def posts(self, confined: bool) -> bool:
             """Whether its members' commands cannot write the log, and hand `nest` calls to the steward."""
 
         def start(self, launch: Launch) -> tuple[int, str]:
@@ -84,6 +84,7 @@ class Call(Record):
     timeout: float = 0.0
     finished: Sequence[Call] = ()  # a batch of tool calls, each with its result as `text`
     can_end_turn: bool = False  # a halt ends the turn cleanly, and the session lives on
+    contained: bool = False  # a command that the session runs in its sandbox, with no need of a rule
     unruled: bool = False  # the harness knows none of the member's permission rules, so nest applies them
     key: str = ""  # a tool call's id, which its transcript line holds
 
@@ -115,6 +116,8 @@ class Launch(Record):
     read_only: bool = False
     plan_first: bool = False
     sealed: bool = False
+    contained: bool = False  # its commands run unasked in the sandbox
+    hosts: Sequence[str] = ()  # that they may reach from it
     post: str = ""  # where its `nest` calls go, if it posts them
     ticket: str = ""  # a new session's
     session: str = ""  # one to resume

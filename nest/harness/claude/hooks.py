@@ -33,6 +33,7 @@ def read_call(event: str, payload: dict[str, Any]) -> Call:
     call.pid = int(os.environ.get("CLAUDE_PID") or 0)
     call.job = os.path.basename(os.environ.get("CLAUDE_JOB_DIR", ""))
     call.batch = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+    call.contained = bool(os.environ.get("NEST_CONTAINED")) and not call.arguments.get("dangerouslyDisableSandbox")
     call.subagent, call.can_end_turn = "agent_id" in payload, True
     call.reason = _text(payload, "source", "reason")
     call.text = call.text or _text(payload, "prompt", "last_assistant_message")
