@@ -23,6 +23,8 @@ def read(data: bytes, source: str) -> dict[str, Any]:
         text = data.decode(json.detect_encoding(data))  # as `json.loads` would, so that every form reads alike
     except UnicodeDecodeError as error:
         raise settings.not_utf8(error, source) from None
+    if "\0" in text:
+        raise Refused(f"{source} has NUL bytes, as binary files do; save it as UTF-8 text")
     if not text.strip():
         raise Refused(f"{source} is empty; `nest plan --help` shows what it may hold")
     if re.match(r"\s*\[\s*(\{|\]\s*$)", text):
@@ -53,16 +55,23 @@ def _of_checklist(text: str, source: str) -> dict[str, Any]:
 
 
 def _of_issues(issues: list[Any], source: str) -> dict[str, Any]:
-    for issue in issues:
-        typed = isinstance(issue, dict) and all(isinstance(issue.get(key), str) for key in ("title", "body"))
-        if not typed or type(issue.get("number")) is not int:
+    for place, issue in enumerate(issues, 1):
+        if field := _lacking(issue):
             step = f'use `gh issue list --json {ISSUE_FIELDS}`, or for a plan write {{"tasks": [...]}}'
-            raise Refused(f"{source} is a list, but not of issues that each have a number, title and body; {step}")
+            raise Refused(f"{source} is read as a list of issues, but entry {place} has no valid {field}; {step}")
     still_open = [each for each in issues if str(each.get("state")).upper() != "CLOSED" and not each.get("closed")]
     found = {_address(issue): _of_issue(issue) for issue in still_open}
     if not 0 < len(found) <= plans.MOST_TASKS:
         raise Refused(f"{source} has {len(found)} open issues, and needs 1 to {plans.MOST_TASKS}; change the search")
     return from_strangers(found, source)
+
+
+def _lacking(issue: Any) -> str:
+    if not isinstance(issue, dict) or not re.fullmatch(r"[0-9]{1,15}", str(issue.get("number"))):
+        return "number"
+    if not isinstance(issue.get("title"), str) or not issue["title"].strip():
+        return "title"
+    return "" if "body" in issue and isinstance(issue["body"] or "", str) else "body"
 
 
 def _address(issue: dict[str, Any]) -> str:
@@ -73,7 +82,7 @@ def _address(issue: dict[str, Any]) -> str:
 
 def _of_issue(issue: dict[str, Any]) -> dict[str, Any]:
     comments = issue["comments"] if isinstance(issue.get("comments"), list) else []
-    said = [issue["body"], *(f"A comment:\n{each.get('body')}" for each in comments if isinstance(each, dict))]
+    said = [issue["body"] or "", *(f"A comment:\n{each.get('body')}" for each in comments if isinstance(each, dict))]
     text = quoted(f"This is issue {issue['number']}, its title included", "\n\n".join(said))
     return {"title": " ".join(issue["title"].split()), "text": text}
 

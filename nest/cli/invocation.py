@@ -88,8 +88,8 @@ class Invocation:
 
     def text(self, given: str | list[str], what: str, required: bool = True) -> str:
         """A text argument, which `-` takes from standard input."""
-        said = given if isinstance(given, str) else " ".join(given)
-        data = self.read("-") if said == "-" else os.fsencode(said)
+        typed = given if isinstance(given, str) else " ".join(given)
+        data = self.read("-") if typed == "-" else typed.encode(errors="surrogateescape")
         if len(data) > LONGEST_TEXT:
             raise Refused(f"the {what} is over the limit of {LONGEST_TEXT:,} bytes; put it in a file and name that")
         try:
@@ -102,7 +102,7 @@ class Invocation:
             raise Refused(f"the {what} has NUL bytes, as UTF-16 and binary files do; save it as UTF-8 text")
         if required and not said.strip():
             raise Refused(f"the {what} is empty; give its text, or - to read standard input")
-        return said
+        return said.replace("\r\n", "\n") if typed == "-" else said
 
     def show(self, said: str, /, **data: Any) -> None:
         """Print the result: `data` under --json, and otherwise `said`, made safe for a terminal."""

@@ -52,7 +52,7 @@ def parse_json(data: bytes, source: str) -> Any:
     if len(data) > LARGEST_FILE:
         raise Refused(f"{source} is over the limit of {LARGEST_FILE:,} bytes; shorten it")
     try:
-        return json.loads(data, object_pairs_hook=lambda pairs: _once_each(pairs, source))
+        return json.loads(data, object_pairs_hook=lambda pairs: _object(pairs, source))
     except UnicodeDecodeError as error:
         raise not_utf8(error, source) from None
     except json.JSONDecodeError as error:
@@ -67,11 +67,13 @@ def not_utf8(error: UnicodeDecodeError, source: str) -> Refused:
     return Refused(f"{source} is not UTF-8, on line {line}; it may be UTF-16 or a code page, so save it as UTF-8")
 
 
-def _once_each(pairs: list[tuple[str, Any]], source: str) -> dict[str, Any]:
+def _object(pairs: list[tuple[str, Any]], source: str) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
             raise Refused(f"{source} has the key {key[:60]!r} twice; keep one")
+        if isinstance(value, str) and "\0" in value:
+            raise Refused(f"{source} has a NUL character in its {key[:60]!r}; remove it")
         found[key] = value
     return found
 
@@ -146,6 +148,9 @@ def known(name: str, source: str) -> Key:
 def check(key: Key, value: Any, source: str) -> Any:
     """The value in its stored form. Text, as it comes from a flag or a variable, is converted."""
     kind = SETTINGS[key][0]
+    texts = [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
+    if pasted := re.search("[\0\x1b\xa0\u200b\ufeff]", " ".join(each.strip() for each in texts)):
+        raise Refused(f"{source}: {key} has an invisible character, U+{ord(pasted[0]):04X}; type the value afresh")
     try:
         return _convert(kind, value.strip() if isinstance(value, str) else value)
     except (ValueError, TypeError, AttributeError):
