@@ -139,7 +139,7 @@ def find(name: str) -> Command:
         import difflib
 
         near = difflib.get_close_matches(name[:40], MODULES, 1)
-        hint = f"did you mean `nest {near[0]}`?" if near else "`nest help` lists them"
+        hint = f"did you mean `nest {near[0]}`?" if near else "`nest help --all` lists them"
         raise Misused(f"there is no command {name[:40]!r}; {hint}")
     __import__(f"nest.cli.{MODULES[name]}")
     return _declared[name]
