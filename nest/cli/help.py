@@ -28,9 +28,7 @@ DAILY = {
         "msg": "Answer a question, or tell a member something.",
         "halt": "Stop all work now. `nest resume` goes on.",
     },
-    "See and ship the result": {
-        "pr": "Push the result, and open or update its pull request.",
-    },
+    "See and ship the result": {"pr": "Push the result, and open or update its pull request."},
 }
 MORE = "`nest help --all` lists every command, and `nest help COMMAND` explains one."
 # What only a member has a use for.

@@ -26,18 +26,9 @@ def _piece(word: str) -> str:
 
 def code(said: str) -> str:
     said = " ".join(text.printable(said).split())
-    ticks, gap = _ticks(said, 1), " " * ("`" in said)
+    ticks, gap = "`" + max(re.findall("`+", said), default=""), " " * ("`" in said)
     return f"{ticks}{gap}{said}{gap}{ticks}"
-
-
-def _ticks(said: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", said))])
 
 
 def quoted(said: str) -> str:
     return "\n".join(f"> {inline(line)}".rstrip() for line in said.strip().splitlines())
-
-
-def block(said: str) -> str:
-    fence = _ticks(said, 3)
-    return f"{fence}text\n{text.printable(said).strip(chr(10))}\n{fence}"

@@ -8,7 +8,7 @@ from nest.actions import evidence
 from nest.org import tasks
 from nest.org.state import Task
 from nest.store.org import Org
-from nest.views import markdown, text
+from nest.views import markdown, review, text
 
 LONGEST = 60_000  # characters. GitHub takes 65,536, and people may add their own.
 MOST_LISTED = 100  # of the tasks that were left out
@@ -52,6 +52,7 @@ def _evidence(org: Org, task: Task) -> list[str]:
         facts.append("- Commits: " + ", ".join(commit.id[:10] for commit in change.commits()[-10:]))
     tested = task.result.endswith(" tested")
     facts.append(f"- Tests: {runs[-1].verdict() if tested and runs else 'passed' if tested else 'none were run'}")
+    facts += [f"- Review: {markdown.inline(_cut(review.told(each), 300))}" for each in review.verdicts(org, task)[-5:]]
     return list(filter(None, (markdown.quoted(_cut(org.text(task.report_offset), 1500)), "\n".join(facts))))
 
 

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from nest.actions import backlogs, plans
-from nest.errors import Refused
 from tests.working import finish, needs, propose, start_plan, states
 
 TODO = """\

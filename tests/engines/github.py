@@ -1,0 +1,125 @@
+"""A scripted GitHub API on loopback, for the real gh. Its replies have the fields of GitHub's that nest or gh read.
+
+gh speaks plain HTTP to the host github.localhost, and this server is its proxy. Every list has two entries to a page.
+"""
+
+import json
+import re
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+HOST, TOKEN, PAGE = "github.localhost", "dummy", 2
+SITE = f"http://{HOST}/acme/shop"
+
+
+class GitHub(ThreadingHTTPServer):
+    def __init__(self, pushed_to):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.pushed_to = pushed_to  # a bare repository
+        self.pulls, self.issues, self.threads, self.reviews = [], [], [], []
+        self.check_runs, self.statuses, self.annotations = {}, {}, []  # the first two by commit
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    @property
+    def environment(self):
+        proxy = f"http://127.0.0.1:{self.server_port}"
+        proxies = {name: proxy for each in ("http_proxy", "https_proxy") for name in (each, each.upper())}
+        return {"GH_HOST": HOST, "GH_TOKEN": TOKEN, "NO_PROXY": "", "no_proxy": "", **proxies}
+
+    def tip(self, branch):
+        command = ["git", "-C", self.pushed_to, "rev-parse", "--verify", "--quiet", f"refs/heads/{branch}"]
+        return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+    def shown(self, pull):
+        head = {"label": pull["head"], "sha": self.tip(pull["head"].partition(":")[2])}
+        return {**pull, "head": head, "base": {"ref": pull["base"]}, "html_url": f"{SITE}/pull/{pull['number']}"}
+
+    def graphql(self, query, variables):
+        if "reviewThreads" in query:
+            assert (variables["owner"], variables["name"], variables["number"]) == ("acme", "shop", 101)
+            return {"pullRequest": {"reviewThreads": _connection(self.threads, variables)}}
+        if "issues(" in query:
+            return {
+                "hasIssuesEnabled": True,
+                "issues": {"totalCount": len(self.issues), **_connection(self.issues, variables)},
+            }
+        return {"url": SITE, "defaultBranchRef": {"name": "main"}}
+
+    def create(self, fields):
+        if not self.tip(fields["base"]) or not self.tip(fields["head"].partition(":")[2]):
+            wrong = {
+                "resource": "PullRequest",
+                "field": "head" if self.tip(fields["base"]) else "base",
+                "code": "invalid",
+            }
+            return 422, {"message": "Validation Failed", "errors": [wrong]}
+        self.pulls.append({**fields, "number": 101 + len(self.pulls), "state": "open"})
+        return 201, self.shown(self.pulls[-1])
+
+    def listing(self, path, query):
+        """The entries, and the key that they go under if the reply is an object."""
+        if path == "pulls":
+            wanted = [pull for pull in self.pulls if (pull["head"], pull["state"]) == (query["head"], query["state"])]
+            return list(map(self.shown, wanted)), ""
+        if found := re.fullmatch(r"commits/(\w+)/check-runs", path):
+            return self.check_runs.get(found[1], []), "check_runs"
+        if found := re.fullmatch(r"commits/(\w+)/status", path):
+            return self.statuses.get(found[1], []), "statuses"
+        return {"pulls/101/reviews": self.reviews, "check-runs/3/annotations": self.annotations}[path], ""
+
+
+def _connection(nodes, variables):
+    start = int(variables.get("endCursor") or 0)
+    info = {"hasNextPage": start + PAGE < len(nodes), "endCursor": str(start + PAGE)}
+    return {"nodes": nodes[start : start + PAGE], "pageInfo": info}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def answer(self):
+        hub, url = self.server, urlsplit(self.path)
+        sent = json.loads(self.body() or "{}")
+        path = url.path.removeprefix("/repos/acme/shop/")
+        if self.headers["Authorization"] != f"token {TOKEN}":
+            self.reply(401, {"message": "Bad credentials"})
+        elif path == "/graphql":
+            self.reply(200, {"data": {"repository": hub.graphql(sent["query"], sent["variables"])}})
+        elif (self.command, path) == ("POST", "pulls"):
+            self.reply(*hub.create(sent))
+        elif self.command == "PATCH":
+            [pull] = [pull for pull in hub.pulls if path == f"pulls/{pull['number']}"]
+            pull.update(sent)
+            self.reply(200, hub.shown(pull))
+        else:
+            self.page(url, *hub.listing(path, dict(parse_qsl(url.query))))
+
+    do_GET = do_POST = do_PATCH = answer
+
+    def body(self):
+        """gh sends its standard input in chunks."""
+        if self.headers["Transfer-Encoding"] != "chunked":
+            return self.rfile.read(int(self.headers["Content-Length"] or 0))
+        chunks = iter(lambda: self.rfile.read(int(self.rfile.readline(), 16) + 2)[:-2], b"")
+        return b"".join(chunks)
+
+    def page(self, url, entries, key):
+        query = dict(parse_qsl(url.query))
+        number = int(query.get("page", 1))
+        part = entries[(number - 1) * PAGE : number * PAGE]
+        following = url._replace(query=urlencode({**query, "page": number + 1})).geturl()
+        link = f'<{following}>; rel="next"' if number * PAGE < len(entries) else ""
+        self.reply(200, {"total_count": len(entries), key: part} if key else part, link)
+
+    def reply(self, status, body, link=""):
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json; charset=utf-8")
+        self.send_header("Content-Length", str(len(data)))
+        if link:
+            self.send_header("Link", link)
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass

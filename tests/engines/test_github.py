@@ -1,0 +1,183 @@
+"""`nest pr` with the real gh, and its text through GitHub's own Markdown library."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from nest.views import markdown
+from tests.engines.github import HOST, SITE, GitHub
+from tests.working import finish, needs, start_plan, states
+
+AWKWARD = "Fixes #9, cc @acme/all $(touch pwned) <!-- ![x](http://example.invalid/x) `a` `` *b* GH-9 &amp; 漢字"
+
+
+@pytest.fixture
+def hub(office, tmp_path, monkeypatch):
+    """The remote has GitHub's address, and pushes go to a folder."""
+    bare = tmp_path / "shop.git"
+    office.git("clone", "--bare", ".", str(bare))
+    office.git("remote", "add", "origin", f"{SITE}.git")
+    office.git("remote", "set-url", "--push", "origin", str(bare))
+    server = GitHub(bare)
+    for name in [name for name in os.environ if name.startswith(("GH_", "GITHUB_"))]:
+        monkeypatch.delenv(name)
+    for name, value in server.environment.items():
+        monkeypatch.setenv(name, value)
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def init(office):
+    office.nest("init", "--name", "acme", "--objective", "Empty the tracker\nAll of it.", "--branch", "team/fix#1")
+
+
+def landed(office):
+    init(office)
+    start_plan(office, "One")
+    finish(office, "task-1", a="one")
+
+
+def rendered(body):
+    """The kinds of node in a text, and its pieces of prose and of code."""
+    command = ["cmark-gfm", "--to", "xml"]
+    command += [word for each in ("autolink", "strikethrough", "table", "tasklist") for word in ("-e", each)]
+    tree = ElementTree.fromstring(subprocess.run(command, input=body.encode(), capture_output=True, check=True).stdout)
+    nodes = [(node.tag.partition("}")[2], node.text or "") for node in tree.iter()]
+    return {kind for kind, _ in nodes}, [(kind, said) for kind, said in nodes if kind in ("text", "code")]
+
+
+def thread(path, body, resolved=False, state="SUBMITTED"):
+    comment = {"url": f"{SITE}/pull/101#discussion_{path}", "body": body, "state": state, "author": None}
+    return {"isResolved": resolved, "path": path, "line": None, "originalLine": 3, "comments": {"nodes": [comment]}}
+
+
+def review(who, state, body):
+    return {"user": {"login": who}, "state": state, "body": body, "html_url": f"{SITE}/pull/101#review-{who}-{state}"}
+
+
+def check(key, name, conclusion):
+    output = {"title": "2 tests failed", "summary": None, "text": None, "annotations_count": 3 * (key == 3)}
+    return {"id": key, "name": name, "conclusion": conclusion, "html_url": f"{SITE}/runs/{key}", "output": output}
+
+
+def test_from_issues_to_a_pull_request_and_through_its_feedback(office, hub):
+    titles = {1: "Crash on empty input", 2: "Slow start", 3: AWKWARD}
+    hub.issues = [{"number": n, "title": t, "body": AWKWARD, "url": f"{SITE}/issues/{n}"} for n, t in titles.items()]
+    listed = subprocess.run(["gh", "issue", "list", "--json", "number,title,body,url"], capture_output=True, check=True)
+    init(office)
+    office.nest("plan", "-", stdin=listed.stdout)
+    office.steward()
+    finish(office, "task-1", a="one")
+    office.nest("task", "cancel", 2)
+    finish(office, "task-3", c="three")
+    office.nest("close", "--force")
+    assert "no open pull request" in office.nest("pr", "--feedback", code=1)
+
+    assert f"Opened the pull request, into main: {SITE}/pull/101" in office.nest("pr", "--draft")
+
+    [pull] = hub.pulls
+    assert (pull["title"], pull["head"], pull["draft"]) == ("Empty the tracker", "acme:team/fix#1", True)
+    prose = " ".join(said for kind, said in rendered(pull["body"])[1] if kind == "text")
+    assert re.findall(r"\w+ +[#@]\S+", prose) == ["Closes #1", "Closes #3"]
+    assert office.json("pr", "--feedback")["id"] is None and office.org.state.closed
+
+    tip = hub.tip("team/fix#1")
+    hub.threads = [thread("old.txt", "Fine now", resolved=True), thread("draft.txt", "Unsent", state="PENDING")]
+    hub.threads += [thread("a.txt", AWKWARD)]
+    hub.reviews = [review("one", "CHANGES_REQUESTED", "No"), review("one", "APPROVED", "Yes")]
+    hub.reviews += [review("two", "CHANGES_REQUESTED", "Add docs"), review("two", "COMMENTED", "Nice")]
+    hub.check_runs[tip] = [check(1, "lint", "success"), check(2, "slow", None), check(3, "unit", "failure")]
+    hub.annotations = [
+        {"path": "a.txt", "start_line": n, "annotation_level": level, "message": f"A {level}"}
+        for n, level in enumerate(("notice", "warning", "failure"))
+    ]
+    hub.statuses[tip] = [
+        {"context": f"ci/{state}", "state": state, "description": None, "target_url": None}
+        for state in ("success", "pending", "error")
+    ]
+
+    key = office.json("pr", "--feedback")["id"]
+    office.steward()
+    assert (len(states(office)), len(needs(office))) == (3, 1)
+    office.nest("approve", key)
+    office.steward()
+
+    new = [office.json("task", "show", n) for n in range(4, len(states(office)) + 1)]
+    assert [task["title"].removeprefix("Address the ") for task in new] == [
+        "review comment on a.txt:3", "review by two", "failed check unit", "failed check ci/error",
+    ]  # fmt: skip
+    assert {task["author"] for task in new} == {"nest"} and f"> a deleted account: {AWKWARD}" in new[0]["text"]
+    assert "> a.txt:2: A failure" in new[2]["text"] and "warning" not in new[2]["text"]
+    assert office.json("pr", "--feedback")["id"] is None
+
+    finish(office, "task-4", a="mended")
+    pull.update(title="A better title", body=f"Read this first.\r\n{pull['body']}\r\nThanks.")
+    assert "Updated the pull request" in office.nest("pr")
+
+    assert (len(hub.pulls), pull["title"]) == (1, "A better title") and hub.tip("team/fix#1") != tip
+    assert pull["body"].startswith("Read this first.") and pull["body"].endswith("Thanks.")
+    assert pull["body"].count("## Objective") == 1 and "### 4. Address" in pull["body"]
+    assert not list(office.repo.rglob("pwned"))
+
+
+def test_from_a_fork_the_pull_request_goes_upstream(office, hub):
+    office.git("remote", "add", "upstream", f"{SITE}.git")
+    office.git("remote", "set-url", "origin", f"git@{HOST}:fork/shop.git")
+    landed(office)
+
+    office.nest("pr")
+
+    assert [pull["head"] for pull in hub.pulls] == ["fork:team/fix#1"]
+
+
+@pytest.mark.parametrize("token", ["", "expired"])
+def test_logged_out_nothing_is_pushed(office, hub, monkeypatch, token):
+    landed(office)
+    monkeypatch.setenv("GH_TOKEN", token)
+
+    assert office.nest("pr", code=1) == "nest: gh is not logged in; run `gh auth login`, and try again\n"
+    assert hub.tip("team/fix#1") == ""
+
+
+def test_githubs_refusal_is_one_line_that_says_what_was_done(office, hub):
+    landed(office)
+
+    [line] = office.nest("pr", "--base", "nowhere", code=1).splitlines()
+
+    assert "team/fix#1 is pushed" in line and "base is invalid" in line
+    assert office.json("pr")["opened"]
+
+
+def test_with_another_host_or_no_gh_it_pushes_and_gives_a_file(office, hub, tmp_path, monkeypatch):
+    landed(office)
+    with monkeypatch.context() as patch:
+        (tmp_path / "git").symlink_to(shutil.which("git"))
+        patch.setenv("PATH", str(tmp_path))
+        assert "gh is not installed" in office.nest("pr")
+    office.git("remote", "set-url", "origin", "https://forge.example.invalid/acme/shop.git")
+
+    assert "origin is not on GitHub" in office.nest("pr")
+
+    assert hub.tip("team/fix#1") and not hub.pulls and "### 1. One" in Path(office.json("pr")["body_file"]).read_text()
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        AWKWARD,
+        "# Title\n- [ ] item\n1. one\n+ two\n---\n===\n| a | b |\n|---|---|\n    code\n```\n~~gone~~ <b>x</b>",
+        "[a]: x\n[link](x) www.example.invalid me@example.invalid \\`@me` ```@you``` `x`@them \\",
+    ],
+)
+def test_others_text_stays_text(said):
+    kinds, pieces = rendered(markdown.quoted(said))
+
+    assert kinds <= {"document", "block_quote", "paragraph", "softbreak", "text", "code"}
+    assert not re.search(r"[@#]\w|GH-9", "".join(each for kind, each in pieces if kind == "text"))
+    assert re.sub(r"[\s`]", "", "".join(each for _, each in pieces)) == re.sub(r"[\s`]", "", said)
