@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import TYPE_CHECKING, Any
 
 from nest import harness
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 Plan = dict[str, Any]  # as `plans.checked` returns it
 SIGNALS = ("ambiguity", "scope", "risk")
+ISSUE = re.compile(r"([\w.-]+/[\w.-]+)?(#[0-9]+)", re.ASCII)  # a task's source, if that is an issue
 NAMES: dict[Key, str] = {
     "merge.setup": "setup",
     "merge.test": "test",
@@ -56,6 +58,7 @@ def _terms(org: Org, planner: str, task: dict[str, Any], first: int, share: floa
         f"{task['effort']} effort" if task.get("effort") else "",
         f"${task['budget']:.2f}" if task.get("budget") else f"a budget of about ${share:.2f}",
         "read-only" if task.get("read_only") else "",
+        f"closes {task['source']}" if ISSUE.fullmatch(task.get("source", "")) else "",
         f"after {', '.join(str(first + other) for other in task['after'])}" if task["after"] else "",
     ]
     return ", ".join(filter(None, terms))

@@ -23,7 +23,7 @@ CHARTER_KEYS: dict[str, Key] = {name: key for key, name in plan_forms.NAMES.item
 ADDED_TO: tuple[Key, ...] = ("permissions.allow", "permissions.hosts")
 TASK_KEYS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("id", "parent"), (str, int)),
-    **dict.fromkeys(("title", "text", "backend", *SIGNALS), (str,)),
+    **dict.fromkeys(("title", "text", "source", "backend", *SIGNALS), (str,)),
     **dict.fromkeys(("read_only", "unknown_root_cause"), (bool,)),
     "after": (list,),
     "priority": (int,),

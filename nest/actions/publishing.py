@@ -108,7 +108,7 @@ def take_feedback(org: Org, caller: Caller, way: Route) -> tuple[int, str]:
     new = {each.key: _task(each) for each in github.remarks(way.hub, pull) if each.key not in known}
     if not new:
         return 0, pull["html_url"]
-    plan = backlogs.from_strangers(new, "the feedback")
+    plan = plans.checked({"tasks": list(new.values())}, "the feedback")
     with org:
         if org.state.closed:
             signals.commit(org, events.Reopened(member=caller.name))
@@ -118,4 +118,4 @@ def take_feedback(org: Org, caller: Caller, way: Route) -> tuple[int, str]:
 def _task(remark: github.Remark) -> dict[str, str]:
     said = remark.said if len(remark.said) <= LONGEST_REMARK else f"{remark.said[:LONGEST_REMARK]}\n[cut]"
     title = " ".join(f"Address {remark.what}".split())
-    return {"title": title, "text": backlogs.quoted("This is from the pull request", said)}
+    return {"title": title, "text": backlogs.quoted("This is from the pull request", said), "source": remark.key}

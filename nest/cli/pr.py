@@ -5,7 +5,7 @@ from __future__ import annotations
 from nest.actions import publishing
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import Misused, argument, command, flag
-from nest.views import pull_request, text
+from nest.views import asking, pull_request, text
 from nest.workspace import github, remotes
 
 
@@ -49,8 +49,8 @@ def _feedback(call: Invocation, way: publishing.Route) -> None:
     if not key:
         return call.show(f"{url} has no new review comment or failed check.", id=None, url=url)
     left = text.usd(max(org.charter["budget.total_usd"] - org.state.spent, 0))
-    said = (
-        f"The feedback on {url} is request {key}. Others wrote it, so read it first.\n"
-        f"`nest run` shows it, asks you, and follows the work, with {left} left. Then run `nest pr` again."
+    lines = [f"The feedback on {url}, which others wrote:", *asking.whole(org, org.state.requests[key]), ""]
+    lines.append(
+        f"`nest approve {key}` starts these tasks, with {left} left. When they have landed, run `nest pr` again."
     )
-    return call.show(said, id=key, url=url)
+    return call.show("\n".join(lines), id=key, url=url)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
-from nest.actions import evidence
+from nest.actions import evidence, plan_forms
 from nest.org import tasks
 from nest.org.state import Task
 from nest.store.org import Org
@@ -20,10 +18,11 @@ def title(org: Org) -> str:
 
 def body(org: Org, repository: str) -> str:
     """A task's evidence gives way, and then its line, before anything else does."""
-    landed = sorted(tasks.at(org.state, "landed"), key=lambda task: task.id)
+    undone = _undone(org)
+    landed = [t for t in org.state.tasks.values() if t.stage == "landed" and not t.undoes and t.id not in undone]
     opening = ["## Objective", markdown.quoted(_cut(org.text(org.state.objective_offset), 3000)), "## Tasks"]
     closes = [f"Closes {issue}" for task in landed if (issue := _issue(task, repository))]
-    closing = [*_left_out(org), "\n".join(dict.fromkeys(closes)), _cost(org)]
+    closing = [*_left_out(org, undone), "\n".join(dict.fromkeys(closes)), _cost(org)]
     headings = [f"### {task.id}. {markdown.inline(task.title)}" for task in landed]
     room = LONGEST - sum(len(part) + 2 for part in (*opening, *closing)) - 200
     spare, told = room - sum(len(heading) + 2 for heading in headings), []
@@ -35,6 +34,15 @@ def body(org: Org, repository: str) -> str:
     if spare <= 0:
         told.append(f"There is no room for all {len(landed)} tasks in full. `nest task show` has each.")
     return "\n\n".join(filter(None, (*opening, *told, *closing))) + "\n"
+
+
+def _undone(org: Org) -> set[int]:
+    """Newest first, since an undo may itself be undone."""
+    found: set[int] = set()
+    for task in reversed(org.state.tasks.values()):
+        if task.undoes and task.stage == "landed" and task.id not in found:
+            found.add(task.undoes)
+    return found
 
 
 def _cut(said: str, most: int) -> str:
@@ -57,13 +65,17 @@ def _evidence(org: Org, task: Task) -> list[str]:
 
 
 def _issue(task: Task, repository: str) -> str:
-    found = re.fullmatch(r"([\w./-]*)(#[0-9]+)", task.source)
-    return "" if not found else found[2] if found[1].lower() == repository.lower() else task.source
+    found = plan_forms.ISSUE.fullmatch(task.source)
+    return "" if not found else found[2] if (found[1] or "").lower() == repository.lower() else task.source
 
 
-def _left_out(org: Org) -> list[str]:
-    left = [task for task in org.state.tasks.values() if task.stage != "landed" and not task.is_objective]
-    lines = [f"- Task {task.id}, {markdown.inline(task.title)}, {tasks.fate(task)}." for task in left[:MOST_LISTED]]
+def _left_out(org: Org, undone: set[int]) -> list[str]:
+    asked = [task for task in org.state.tasks.values() if not (task.is_objective or task.undoes)]
+    left = [task for task in asked if task.stage != "landed" or task.id in undone]
+    lines = [
+        f"- Task {task.id}, {markdown.inline(task.title)}, {'was undone' if task.id in undone else tasks.fate(task)}."
+        for task in left[:MOST_LISTED]
+    ]
     lines += [f"- And {len(left) - MOST_LISTED} more."] * (len(left) > MOST_LISTED)
     return ["## Left out", "\n".join(lines)] if left else []
 

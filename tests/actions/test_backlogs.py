@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from nest.actions import backlogs, plans
+from nest.actions import backlogs, plan_forms, plans
 from tests.working import finish, needs, propose, start_plan, states
 
 TODO = """\
@@ -98,7 +98,6 @@ def test_a_checklist_reads_the_same_however_it_is_saved(saved, encoding):
         (b'```json\n{"tasks": [{"title": "One"}]}\n```\n', "code fence"),
         (b'Here is the plan:\n{"tasks": [{"title": "One"}]}\n', "other text around its JSON"),
         (b'{"tasks": [{"title": "One", "title": "Two"}]}', "'title' twice"),
-        (b'{"tasks": [{"title": "One", "source": "#1"}]}', "unknown key, 'source'"),
         (b"- [ ] One\n" * (plans.MOST_TASKS + 1), "limit of 2000 open items"),
         (b"x" * 900_000 + b"\n" + b"- [ ] One\n" * 100, "5 MB of tasks"),
         (b"x" * 1_000_001, "limit of 1,000,000 bytes"),
@@ -142,6 +141,15 @@ def test_any_other_plan_waits(office, more):
     office.steward()
 
     assert (states(office), len(needs(office))) == ([], 1)
+
+
+def test_a_plan_shows_the_issue_that_a_task_closes_and_keeps_it_through_an_edit(office):
+    office.init(executive=True)
+    key = propose(office, {"title": "One", "source": "acme/shop#7"}, by="executive")
+
+    assert "closes acme/shop#7" in office.org.text(office.org.state.requests[key].offset)
+    edited = plan_forms.editable(office.org.read("requests", f"{key}.json"))
+    assert read(edited)[0]["source"] == "acme/shop#7"
 
 
 def test_a_closed_org_takes_no_plan(office):
