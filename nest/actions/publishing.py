@@ -13,7 +13,7 @@ from nest.store import files
 from nest.store.org import Org
 from nest.workspace import git, github, layout, remotes, results
 
-BEGIN, END = "<!-- nest: `nest pr` rewrites this part -->", "<!-- nest: end -->"
+MARKS = ("<!-- nest org {}: `nest pr` rewrites this part -->", "<!-- nest org {}: end -->")
 BODY_FILE = "pull-request.md"
 LONGEST_REMARK = 8000  # characters
 
@@ -70,7 +70,7 @@ def publish(org: Org, way: Route, title: str, body: str, draft: bool, retarget: 
     commit, path = git.resolve(org.root, f"refs/heads/{local}"), org.path(BODY_FILE)
     done = {"remote": way.remote.name, "branch": way.branch, "base": way.base or None, "commit": commit}
     done.update(body_file=path, url=None)
-    files.replace(path, body.encode(errors="replace"))
+    files.replace(path, _merged(org, "", body).encode(errors="replace"))
     pull = github.open_pull(way.hub, way.head) if way.hub else None
     remotes.push(org.root, way.remote, local, way.branch)
     with org:
@@ -79,22 +79,22 @@ def publish(org: Org, way: Route, title: str, body: str, draft: bool, retarget: 
         return {**done, "opened": False}
     try:
         if pull:
-            changes = {"body": _merged(pull["body"] or "", body), **({"base": way.base} if retarget else {})}
+            changes = {"body": _merged(org, pull["body"] or "", body), **({"base": way.base} if retarget else {})}
             reply = github.update(way.hub, pull, **changes)
         else:
             reply = github.create(
-                way.hub, title=title, body=_merged("", body), head=way.head, base=way.base, draft=draft
+                way.hub, title=title, body=_merged(org, "", body), head=way.head, base=way.base, draft=draft
             )
     except Refused as error:
         raise Refused(f"{way.branch} is pushed, and the text for its pull request is in {path}, but {error}") from None
     return {**done, "url": reply["html_url"], "base": reply["base"]["ref"], "opened": not pull}
 
 
-def _merged(old: str, body: str) -> str:
-    """What people wrote around nest's part stays."""
-    before, _, rest = old.partition(BEGIN)
-    after = rest.partition(END)[2] if END in rest else ""
-    return "\n\n".join(filter(None, (before.strip(), BEGIN, body.strip(), END, after.strip())))
+def _merged(org: Org, old: str, body: str) -> str:
+    """What people wrote around the org's part stays, and so does an earlier org's part."""
+    begin, end = (mark.format(org.name) for mark in MARKS)
+    before, _, rest = old.partition(begin)
+    return "\n\n".join(filter(None, (before.strip(), begin, body.strip(), end, rest.partition(end)[2].strip())))
 
 
 def take_feedback(org: Org, caller: Caller, way: Route) -> tuple[int, str]:

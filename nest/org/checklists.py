@@ -9,11 +9,11 @@ from typing import Any
 from nest.org import Record
 
 # A mark that is not blank means done or dropped. A bracket that a link's target follows is no box.
-ITEM = re.compile(r"(\s*)(?:([0-9]{1,9})[.)]|[-*+•])?\s*\[(\s{0,3}|\s?[xX✓✔~-]\s?)\](?![(:\[])(.*)")
+ITEM = re.compile(r"(?:([0-9]{1,9})[.)]|[-*+•])?\s*\[(\s{0,3}|\s?[xX✓✔~-]\s?)\](?![(:\[])(.*)")
 HEADING = re.compile(r" {0,3}(#{1,6})(?:\s+(.*))?")
 UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})")
 RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,}")
-FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 
 
 class Unclosed(ValueError):
@@ -40,13 +40,13 @@ def items(text: str) -> list[list[Item]]:
     path = [Section(level=0, lines=[], items=[])]
     sections, item = list(path), None
     for line, is_code in _lines(text):
-        box, heading = (None, None) if is_code else (ITEM.fullmatch(line), HEADING.fullmatch(line))
+        box, heading = (None, None) if is_code else (ITEM.fullmatch(line.lstrip()), HEADING.fullmatch(line))
         indent = len(line) - len(line.lstrip())
         within = item is not None and item.is_open and indent > item.indent + 1
         if box and not within:
-            title = box[4].strip()
-            is_open = not box[3].strip() and not re.fullmatch(r"~~.*~~", title)
-            item = Item(title=title, indent=indent, is_open=is_open, numbered=bool(box[2]), beneath=[], above=path)
+            title = box[3].strip()
+            is_open = not box[2].strip() and not re.fullmatch(r"~~.*~~", title)
+            item = Item(title=title, indent=indent, is_open=is_open, numbered=bool(box[1]), beneath=[], above=path)
             path[-1].items.append(item)
         elif heading and not within:
             sections.append(Section(level=len(heading[1]), lines=[line.strip()], items=[]))
@@ -74,7 +74,7 @@ def _lines(text: str) -> Iterator[tuple[str, bool]]:
         elif re.match(r"[^\W\d]", line) and at + 1 < len(lines) and (under := UNDERLINE.fullmatch(lines[at + 1])):
             underlined = True
             yield ("# " if "=" in under[1] else "## ") + line, False
-        else:
+        elif line or (at and lines[at - 1]):  # blank lines count as one
             yield line, False
     if fence or in_comment:
         raise Unclosed(f"the {'code fence' if fence else 'comment'} on line {opened + 1} is never closed")

@@ -55,7 +55,8 @@ def _gh(root: str, *args: str, stdin: str = "") -> str:
         raise Refused("gh is not logged in; run `gh auth login`, and try again")
     if done.returncode:
         said = " ".join(f"{errors} {_details(output)}".split())[:400]
-        raise Refused(f"gh failed: {said}; put that right, and try again")
+        step = "push that branch, or name another with --base" if "base is invalid" in said else "put that right"
+        raise Refused(f"gh failed: {said}; {step}, and try again")
     return output
 
 

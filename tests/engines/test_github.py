@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from nest.rehearsal.script import bash, tool
 from nest.views import markdown
 from tests.engines.github import HOST, SITE, GitHub
 from tests.working import finish, needs, start_plan, states
@@ -126,6 +127,20 @@ def test_from_issues_to_a_pull_request_and_through_its_feedback(office, hub):
     assert not list(office.repo.rglob("pwned"))
 
 
+def test_a_second_org_on_the_branch_adds_to_the_text(office, hub):
+    landed(office)
+    office.nest("close")
+    office.nest("pr")
+    office.nest("init", "--name", "a", "--objective", "More", "--branch", "team/fix#1", "--base", "team/fix#1")
+    start_plan(office, "Another")
+    finish(office, "task-1", b="two")
+
+    office.nest("pr")
+
+    [pull] = hub.pulls
+    assert "### 1. One" in pull["body"] and "### 1. Another" in pull["body"] and pull["base"] == "main"
+
+
 def test_from_a_fork_the_pull_request_goes_upstream(office, hub):
     office.git("remote", "add", "upstream", f"{SITE}.git")
     office.git("remote", "set-url", "origin", f"git@{HOST}:fork/shop.git")
@@ -181,3 +196,27 @@ def test_others_text_stays_text(said):
     assert kinds <= {"document", "block_quote", "paragraph", "softbreak", "text", "code"}
     assert not re.search(r"[@#]\w|GH-9", "".join(each for kind, each in pieces if kind == "text"))
     assert re.sub(r"[\s`]", "", "".join(each for _, each in pieces)) == re.sub(r"[\s`]", "", said)
+
+
+def test_a_run_that_has_ended_takes_up_its_feedback(home):
+    bare = home.root / "shop.git"
+    home.git("clone", "--bare", ".", bare)
+    home.git("remote", "add", "origin", f"{SITE}.git")
+    home.git("remote", "set-url", "--push", "origin", bare)
+    home.api.script("executive", bash("nest plan - <<'EOF'\n- [ ] Write a\nEOF"), "The first answer.")
+    for name, file in (("task-2", "a.txt"), ("task-3", "b.txt")):
+        write = tool("Write", file_path=file, content=name)
+        home.api.script(name, write, bash("nest report --status done --summary Written"))
+    home.nest("run", "--yes", "--objective", "Write", "--branch", "words")
+    with GitHub(bare) as hub:
+        home.nest("pr", env=hub.environment)
+        hub.threads = [thread("a.txt", "Add b, as in @README.md")]
+        assert "Add b" in home.nest("pr", "--feedback", env=hub.environment).stdout
+
+        result = home.json("run", "--yes")
+        home.nest("pr", env=hub.environment)
+        hub.shutdown()
+
+    assert ([task["id"] for task in result["landed"]], result["answer"]) == ([2, 3], "")
+    assert home.git("ls-tree", "--name-only", "words", cwd=bare).split() == ["README.md", "a.txt", "b.txt"]
+    assert "A scratch project." not in home.sent("task-3").text and home.json("status")["closed"]
