@@ -14,8 +14,10 @@ from nest.workspace import layout
 def answer(org: Org) -> str:
     """The executive's last word."""
     state = org.state
+    if state.planner == HUMAN and EXECUTIVE not in state.members and any(task.planned for task in state.tasks.values()):
+        return ""  # the human's own plan came after it
     reports = [each for each in mail.unread(state, HUMAN) if (each.sender, each.kind) == (EXECUTIVE, "report")]
-    executive = state.find(EXECUTIVE) if state.planner == EXECUTIVE or EXECUTIVE in state.members else None
+    executive = state.find(EXECUTIVE)
     return mailing.text_of(org, reports[-1]) if reports else org.text(executive.report.offset if executive else 0)
 
 
@@ -25,6 +27,7 @@ def as_data(org: Org, said: str) -> dict[str, Any]:
         "org": org.name,
         "answer": said,
         "branch": branch(org),
+        "own_branch": state.apart,
         "landed": [_row(task) for task in state.tasks.values() if task.stage == "landed"],
         "unchanged": [_row(task) for task in tasks.counted(state) if task.stage == "accepted"],
         "not_landed": [_row(task) for task in _not_landed(state)],
