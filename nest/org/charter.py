@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     NumberKey = Literal["budget.total_usd", "budget.reserve_pct", "budget.max_window_pct"]
     CountKey = Literal[
         "limits.max_members", "limits.max_depth", "limits.max_concurrent", "stall.nudges", "recovery.systemic",
-        "gates.retries", "merge.review_rounds",
+        "gates.retries", "merge.review_rounds", "merge.max_file_mb", "merge.max_new_files",
     ]  # fmt: skip
     DurationKey = Literal[
         "stall.quiet", "stall.stalled", "stall.lost", "stall.start", "recovery.backoff", "permissions.climb",
@@ -77,6 +77,8 @@ SETTINGS: dict[Key, tuple[str, Any, str]] = {
     "merge.test": ("text", "", "The command that must pass before work lands."),
     "merge.timeout": ("duration", "15m", "The limit for set-up, a gate, a merge test or `nest exec`."),
     "merge.hands": ("text", "", "The hands that merge tests run on."),
+    "merge.max_file_mb": ("count", 10, "The largest file that a task may add outside LFS, in megabytes."),
+    "merge.max_new_files": ("count", 1000, "The most files that one task may add."),
     "merge.review": ("none human agent both", "none", "Who must pass a tested change before it lands."),
     "merge.reviewer": ("text", "", "The agent, from `.claude/agents`, that reviews."),
     "merge.review_rounds": ("whole", 2, "Times that reviewers may send a task back before you are asked."),
