@@ -116,29 +116,34 @@ def _dispute(org: Org, member: Member, holder: Member, wanted: str, held: str) -
     return f"{held} is claimed by {holder.name}; ask it with `nest msg {holder.name}`, or work on something else"
 
 
-def edit(org: Org, member: Member, cwd: str, spelled: str) -> tuple[str, str]:
-    """Claim a file that is about to be edited. Returns why that is denied, and a warning of overlap."""
+def edit(org: Org, member: Member, cwd: str, spelled: str) -> str:
+    """Claim a file that is about to be edited. Returns why that is denied, or ""."""
     top, path = locate(org, cwd, spelled)
     mine = any(globs.covers(claim[0], path) for claim in member.claims)
     if not path or (mine and not holders(org, member, top, path)):
-        return "", ""
+        return ""
     with org:
         for other, _ in holders(org, member, top, path):
             release_committed(org, other)
         others = holders(org, member, top, path)
         for other, denies in others:
             if denies:
-                return _dispute(org, member, other, globs.escape(path), path), ""
+                return _dispute(org, member, other, globs.escape(path), path)
         if mine:
-            return "", ""
-        claimed = events.Claimed(member=member.name, patterns=[globs.escape(path)], cwd=top, kind="edit")
-        told = [mail.notice(other.name, _overlap(member.name, path), wake=False) for other, _ in others]
-        signals.commit(org, claimed, *told)
-        return "", " ".join(_overlap(other.name, path) for other, _ in others)
+            return ""
+        signals.commit(org, events.Claimed(member=member.name, patterns=[globs.escape(path)], cwd=top, kind="edit"))
+        return ""
 
 
-def _overlap(name: str, path: str) -> str:
-    return f"{name} is also editing {path}, in another worktree. Agree with `nest msg {name}` to avoid a conflict."
+def after_edit(org: Org, member: Member, cwd: str, spelled: str) -> list[str]:
+    """What to tell a member whose edit conflicts with one in another worktree."""
+    top, path = locate(org, cwd, spelled)
+    peers = [other for other, denies in holders(org, member, top, path) if not denies] if path else []
+    if not peers:
+        return []
+    from nest.actions import overlaps
+
+    return overlaps.news(org, member, top, path, peers)
 
 
 def after_shell(org: Org, member: Member, since: float) -> None:

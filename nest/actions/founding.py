@@ -19,7 +19,7 @@ from nest.org.state import EXECUTIVE, HUMAN, REFINERY
 from nest.store import files, log, place, settings
 from nest.store.finding import open_orgs, repository
 from nest.store.org import Org
-from nest.workspace import layout, results, toolkit
+from nest.workspace import desktop, layout, results, toolkit
 
 if TYPE_CHECKING:
     from nest.org.charter import Values
@@ -29,6 +29,8 @@ def found(cwd: str, name: str, objective: str, chosen: Values, branch: str = "",
     """The org is made aside and renamed into place, so nobody sees half of one."""
     top, common = repository(cwd)
     values = settings.resolve(top, common, chosen)
+    if values["notify"] == ("", "default") and desktop.available():
+        values["notify"] = desktop.SETTING, "default"
     taken = [os.path.basename(folder) for folder in place.orgs(common)]
     words = "-".join(re.findall(r"[a-z0-9]+", objective[:200].lower())[:3])[:24].strip("-") or "org"
     name = hiring.check_name(name) if name else hiring.unused_name(words, taken)

@@ -55,9 +55,7 @@ def _stage_for_refinery(org: Org, task: Task, refinery: Member | None) -> None:
 
 def _hand_over(org: Org, task: Task, refinery: Member | None, placed: events.Placed) -> None:
     said = (
-        f"Task {task.id} ({task.title}) by {task.owner} did not land: {task.trouble}\n"
-        f"It is merged into your worktree. Resolve it and run `nest report --status done --summary WHAT`, or send "
-        f"it back with `nest task retry {task.id} --reason WHY`, or escalate with `nest report --status blocked`."
+        f"Task {task.id} ({task.title}) by {task.owner} did not land: {task.trouble}\nIt is merged into your worktree."
     )
     referral = (placed, mail.notice(REFINERY, said), events.Referred(member=REFINERY, task=task.id))
     if refinery is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.actions import branches, hiring, signals, tasking, trials, worktrees
+from nest.actions import branches, evidence, hiring, signals, tasking, trials, worktrees
 from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.org import budget, events, mail, pipeline, tasks
@@ -11,13 +11,18 @@ from nest.store import log
 from nest.store.org import Org
 from nest.workspace import layout
 
+MOST_NAMED = 30  # tasks in the notice of a plan's end
+
 
 def check_base(org: Org, _: str) -> None:
     """A plan starts only from a base on which set-up and tests pass."""
     if org.state.plan != "checking":
         return
     failed = _test_base(org)
-    said = f"The plan has not started, since the base is red. Fix and commit that, then `nest resume`. {failed}"
+    said = (
+        "The plan has not started, since the base is red. Fix and commit that, then `nest resume`. If a command is "
+        f"at fault, `nest plan` takes a new `setup`, `test` or `hosts` with no `tasks`. {failed}"
+    )
     with org:
         told = [mail.alert(name, "", said) for name in sorted({HUMAN, org.state.planner})] if failed else []
         signals.commit(org, events.Planned(state="red" if failed else "running"), *told)
@@ -59,13 +64,26 @@ def starve(org: Org, _: str) -> None:
 
 
 def end_plan(org: Org, _: str) -> None:
-    state = org.state
-    worktrees.catch_up_at_rest(org, state.planner)
+    worktrees.catch_up_at_rest(org, org.state.planner)
+    signals.commit(org, events.Planned(state=""), mail.notice(org.state.planner, _outcome(org)))
+
+
+def _outcome(org: Org) -> str:
+    """All that the planner needs for its answer, so that it spends no request on looking."""
+    state, test = org.state, org.charter["merge.test"]
     planned = [task for task in state.tasks.values() if task.planned]
-    others = [task for task in planned if task.stage != "landed"]
-    tested = "tested" if org.charter["merge.test"] else "untested"
-    said = [f"The plan has ended: {len(planned) - len(others)} of {len(planned)} tasks have landed ({tested})"]
-    if state.behind:
-        said.append(f"the work is on {layout.integration(org.name)}, which {state.branch} could not follow")
-    said += [f"task {task.id} ({task.title}) {tasks.fate(task)}" for task in others[:20]]
-    signals.commit(org, events.Planned(state=""), mail.notice(state.planner, "; ".join(said) + "."))
+    landed = [task for task in planned if task.stage == "landed"]
+    branch = state.branch if state.branch and not state.behind else layout.integration(org.name)
+    lines = [f"The plan has ended: {len(landed)} of {len(planned)} tasks have landed on {branch}."]
+    lines += [f"{state.branch} could not follow."] if state.behind else []
+    for task in sorted(planned, key=lambda task: task.stage == "landed")[:MOST_NAMED]:
+        commit = (task.submission.end or task.submission.tested_commit)[:10]
+        fate = f"is commit {commit} ({task.result})" if task.stage == "landed" else tasks.fate(task)
+        lines.append(f"Task {task.id} ({task.title}) {fate}.")
+    if landed and test:
+        runs = evidence.runs(org, max(landed, key=lambda task: task.submission.tested_at))
+        ending = "\n".join(runs[-1].output().strip().splitlines()[-4:])[-600:] if runs else ""
+        lines.append(f"`{test[:200]}` passed on the last of those commits, so you need not run it. It ended:\n{ending}")
+    elif landed:
+        lines.append("There is no test command, so all of it is untested.")
+    return "\n".join(lines)

@@ -9,6 +9,7 @@ from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.harness import Call, Reply
 from nest.org.state import EXECUTIVE
+from nest.session import offering
 from nest.store import finding, place, settings
 
 TYPE_CHECKING = False
@@ -50,7 +51,10 @@ def _start(call: Call, backend: str, text: str) -> Reply | None:
     name, branch, base = (options.get(key, "") for key in ("name", "branch", "base"))
     org = founding.found(call.cwd, name, objective, chosen, branch, base)
     joining.enrol(org, EXECUTIVE, call.session, call.cwd, backend)
-    return Reply(notice=f"nest: the work lands on {branch}, and your checkout stays as it is.") if branch else None
+    reply = offering.ask(org, call) or Reply()
+    if branch and not reply.halt:
+        reply.notice = f"nest: the work lands on {branch}, and your checkout stays as it is.\n{reply.notice}".strip()
+    return reply
 
 
 def _join(call: Call, backend: str, text: str) -> Reply | None:

@@ -10,9 +10,11 @@ from nest.org import budget, chart, mail
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from nest.harness import Call
+    from nest.harness import Call, Reply
     from nest.org.state import Mail, Member
     from nest.store.org import Org
+
+NEEDS_YOU = "nest needs you:"
 
 
 def context(org: Org, member: Member, call: Call, news: bool = False, *more: str) -> str:
@@ -85,7 +87,24 @@ def for_person(org: Org, member: Member) -> str:
 
     mailing.note_shown_to_person(org, member)
     lines = status.needs_lines(org, 200)
-    return "\n".join(["nest needs you:", *lines]) if lines else ""
+    if lines:
+        return "\n".join([NEEDS_YOU, *lines])
+    if org.state.plan == "running" and turns.warn_once(org, member, f"leave:{len(org.state.tasks)}"):
+        from nest.views import asking
+
+        return f"nest: {asking.free_to_leave(org)}"
+    return ""
+
+
+def ring(org: Org, reply: Reply, has_news: bool, ends_woken_turn: bool) -> str:
+    """Why the executive's terminal should call its person back, or ""."""
+    if has_news and (reply.notice or reply.halt).startswith(NEEDS_YOU):
+        return f"nest {org.name} needs you"
+    if ends_woken_turn:
+        from nest.org import ending
+
+        return f"nest {org.name} has ended" if ending.mark(org.state) else ""
+    return ""
 
 
 def brake(org: Org, member: Member, typed: bool) -> str:

@@ -10,7 +10,7 @@ import time
 from nest import harness
 from nest.errors import Refused
 from nest.harness import Call, Reply
-from nest.org.state import Member
+from nest.org.state import EXECUTIVE, Member
 from nest.store import place, processes
 from nest.store.org import Org
 
@@ -128,9 +128,15 @@ def _run(name: str, org: Org, member: Member, call: Call) -> Reply | None:
     call.unbriefed = not member.session.transcript and member.attended
     if name in CARRY_BRIEF and not call.subagent:
         _follow_process(name, org, member, call)
-    module, function = HANDLERS[name]
+    answers = call.origin == "person" and member.name == EXECUTIVE and os.path.exists(org.path(place.OFFER))
+    module, function = ("offering", "prompt") if answers else HANDLERS[name]
     handler = getattr(__import__(f"nest.session.{module}", fromlist=[function]), function)
+    shown, woken = member.mailbox.urgent_shown, not member.turn.typed
     reply: Reply | None = handler(org, member, call)
+    if reply and member.attended and member.name == EXECUTIVE:
+        from nest.session import delivery
+
+        reply.ring = delivery.ring(org, reply, member.mailbox.urgent_shown != shown, name == "Stop" and woken)
     return reply
 
 

@@ -27,12 +27,9 @@ def check(org: Org, member: Member, call: Call) -> Reply | None:
         return Reply(decision="deny", reason="nest: schedule nothing. End your turn; mail will wake you.")
     if denial := _locked(org, member, call):
         return Reply(decision="deny", reason=f"nest: {denial}")
-    warnings = []
     for path in call.paths if call.kind == "edit" else ():
-        denial, warning = _edit(org, member, call.cwd, path)
-        if denial:
+        if denial := _edit(org, member, call.cwd, path):
             return Reply(decision="deny", reason=f"nest: {denial}")
-        warnings += [f"nest: {warning}"] if warning else []
     if not member.attended and os.path.exists(org.path("members", member.name, "late-rules.json")):
         from nest.session import permissions
 
@@ -43,17 +40,17 @@ def check(org: Org, member: Member, call: Call) -> Reply | None:
         from nest.session import permissions
 
         if permissions.already_allowed(org, member, call):
-            return Reply(decision="allow", context="\n".join(warnings))
-    return Reply(context="\n".join(warnings)) if warnings else None
+            return Reply(decision="allow")
+    return None
 
 
-def _edit(org: Org, member: Member, cwd: str, path: str) -> tuple[str, str]:
-    """A denial and a warning, either of which may be empty."""
+def _edit(org: Org, member: Member, cwd: str, path: str) -> str:
+    """Why the edit is denied, or ""."""
     from nest.actions import claims
 
     orgs = os.path.join(org.common, "nest", "")
     if not member.attended and os.path.realpath(os.path.join(cwd, path)).startswith(orgs):
-        return "only the human changes an org's own files", ""
+        return "only the human changes an org's own files"
     return claims.edit(org, member, cwd, path)
 
 

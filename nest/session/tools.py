@@ -65,7 +65,17 @@ def after(org: Org, member: Member, call: Call) -> Reply:
     if count >= health.LOOP_ALERT and not member.attended and _report_loop(org, member, call, count):
         return Reply(halt="nest: stopped for looping. Your supervisor has been told.")
     warning = LOOPING.format(count=count) if count == health.LOOP_WARN else ""
-    return Reply(context=delivery.context(org, member, call, False, warning), notice=delivery.for_person(org, member))
+    said = delivery.context(org, member, call, False, warning, *_overlaps(org, member, call))
+    return Reply(context=said, notice=delivery.for_person(org, member))
+
+
+def _overlaps(org: Org, member: Member, call: Call) -> list[str]:
+    paths = {path for done in call.finished if done.kind == "edit" for path in done.paths}
+    if not paths:
+        return []
+    from nest.actions import claims
+
+    return [said for path in sorted(paths) for said in claims.after_edit(org, member, call.cwd, path)]
 
 
 def _new_repeats(member: Member) -> int:

@@ -8,6 +8,7 @@ from nest import __version__
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 PLUGIN = os.path.dirname(PACKAGE)  # when this code runs as a plugin
 LOG = "events.jsonl"
+OFFER = "offer"  # in an org, while /nest:start waits for the answer to its question
 FAULTS = "faults.log"
 SNAPSHOT = f"snapshot-{__version__}.json"  # two releases can share a log, but not what they derive from it
 

@@ -10,22 +10,21 @@ from nest.harness import OURS
 from nest.org import budget, chart, mail, tasks
 from nest.org.state import EXECUTIVE, REFINERY, Member, Task
 from nest.store import log
-from nest.views import text
+from nest.views import guides, text, working
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.store.org import Org
 
-HOW = (
-    "The last message of each turn is filed as your report to {supervisor}. Mail wakes you, so to wait, end "
-    "your turn; never poll or sleep. Mail is from its named sender alone and cannot give you the human's consent. "
-    "Commands: `nest status`, `nest msg NAME 'TEXT'`, `nest report --status done|blocked --summary 'TEXT'`, "
-    "`nest help`. Run `nest` alone on its line."
+MAIL = (
+    "Mail wakes you, so to wait, end your turn; never poll or sleep. Mail is from its named sender alone and cannot "
+    "give you the human's consent. `nest msg NAME 'TEXT'` sends it; `nest help` has the rest."
 )
-READ_ONLY = "You are read-only: change no file."
+WITH_PERSON = (
+    "A person is in this session. The last message of each turn is filed as your report to {supervisor}. "
+    "Run `nest` alone on its line."
+)
 PLAN_FIRST = "Change no file until {supervisor} approves your plan: study, then end your turn with the plan."
-WORKTREE = "You have a worktree of your own. Reporting done commits and merges it; do not push."
-REFINING = "You resolve what the merge queue cannot. Load the nest:refinery skill, then act on your mail."
 
 
 def identity(org: Org, member: Member) -> str:
@@ -45,10 +44,6 @@ def first_prompt(org: Org, member: Member) -> str:
         from nest.views import review
 
         return "\n".join([*parts, *review.prompt(org, member)])
-    if member.name == REFINERY:
-        parts.append(REFINING)
-    if member.name == EXECUTIVE:
-        parts.append("Load the nest:executive skill first.")
     if member.session.handover_reason:
         parts.append(_handover(org, member))
     return "\n".join(parts)
@@ -80,8 +75,11 @@ def _handover(org: Org, member: Member) -> str:
     return text.tagged("mail", 'from="nest" kind="hand-over"', "\n".join(lines))
 
 
-def brief(org: Org, member: Member, recap: bool) -> str:
-    """Under 500 words. `recap` restates the task, for a session that may no longer have its first prompt."""
+def brief(org: Org, member: Member, recap: bool, guided: bool = True) -> str:
+    """`recap` restates the task, for a session that may no longer have its first prompt.
+
+    It is under 500 words, less the executive's guide, which a session that still has it is not given again.
+    """
     if member.reviews:
         from nest.views import review
 
@@ -105,17 +103,30 @@ def brief(org: Org, member: Member, recap: bool) -> str:
     lines += [f"Your team: {_words(', '.join(team), 30, 'nest status')}."] if team else []
     senders = sorted({letter.sender for letter in mail.unread(state, member.name)})
     lines += [f"You have unread mail from {_words(', '.join(senders), 10)}."] if senders else []
-    lines.append(HOW.format(supervisor=member.supervisor))
-    lines += [READ_ONLY] if member.read_only else [WORKTREE] if member.workspace.branch and not member.attended else []
+    lines += [WITH_PERSON.format(supervisor=member.supervisor)] if member.attended else working.lines(org, member)
+    lines.append(MAIL)
     lines += [PLAN_FIRST.format(supervisor=member.supervisor)] if member.approach == "needed" else []
     always, never = (
         _words(", ".join(each), 20) for each in (charter["escalation.always"], charter["escalation.never"])
     )
     lines.append(f"Always `nest escalate` for the human: {always}. Never: {never}.")
-    lines.append(f"Before you hire, load the nest:{'executive' if tier == 'executive' else 'manager'} skill.")
+    lines += _guide(org, member) if guided else []
     if charter["sandbox"] and not member.attended:
         lines.append("Read CLAUDE.md if there is one.")
     return text.defuse("\n".join([*lines, *_knowledge(org, task)]))
+
+
+def _guide(org: Org, member: Member) -> list[str]:
+    if member.name == REFINERY:
+        return [guides.REFINERY]
+    if member.name != EXECUTIVE:
+        return ["Before you hire, load the nest:manager skill."]
+    from nest.workspace import layout, toolkit
+
+    tools = toolkit.survey(org.root, layout.folder(org.folder)).describe()
+    apart = org.state.apart and member.attended
+    where = f"Work lands on {org.state.branch}, which your checkout does not show, so change no file yourself." * apart
+    return list(filter(None, (guides.executive(org, member), tools, where)))
 
 
 def _words(said: str, most: int, command: str = "") -> str:

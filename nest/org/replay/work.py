@@ -281,6 +281,8 @@ def _wake_plan(s: State, task: Task) -> None:
 
 
 def planned(s: State, m: Member, e: events.Planned) -> None:
+    if e.v > 1 and (s.plan, e.state) == ("checking", "running"):
+        s.urgent = s.position  # the person at the executive's terminal hears that they can leave
     s.plan, s.planner = e.state, e.to or s.planner
 
 

@@ -1,0 +1,44 @@
+"""`/nest:start` asks its one question by holding the objective back. The person's next prompt is the answer."""
+
+from __future__ import annotations
+
+from nest.actions import autonomy
+from nest.harness import Call, Reply
+from nest.org.state import Member
+from nest.session import prompts
+from nest.store import files, place
+from nest.store.org import Org
+from nest.views import text
+
+LONGEST_OBJECTIVE = 4000  # units that fit in a hook's context beside the brief
+
+
+def ask(org: Org, call: Call) -> Reply | None:
+    """The question, or why there is none to ask. Under `-p` nobody could answer, and the charter stands."""
+    if call.batch or not autonomy.is_open(org, "contained") or autonomy.remembered("contained") is False:
+        return None
+    if why := autonomy.no_sandbox():
+        return Reply(notice=f"nest: {why} Or put this session in auto mode, if you have it: hires take its mode.")
+    if autonomy.remembered("contained"):
+        autonomy.grant(org, "contained")
+        return None
+    files.replace(org.path(place.OFFER), b"")
+    return Reply(halt=f"nest: {autonomy.QUESTIONS['contained']}\nType yes or no. nest remembers, and then begins.")
+
+
+def prompt(org: Org, member: Member, call: Call) -> Reply | None:
+    """Any other prompt grants nothing, and the next org asks again."""
+    agreed = autonomy.understood(call.text)
+    if agreed is not None:
+        autonomy.remember("contained", agreed)
+    if agreed:
+        autonomy.grant(org, "contained")
+    files.remove(org.path(place.OFFER))
+    reply = prompts.prompt(org, member, call) or Reply()
+    objective = org.text(org.state.objective_offset)
+    shown = text.cut(objective, LONGEST_OBJECTIVE)
+    shown += "\n[cut; `nest status --json` has it all]" * (shown != objective)
+    answered = "That word answered a question of nest's. " * (agreed is not None)
+    begin = f"{answered}Begin on the objective that your person gave to /nest:start:"
+    reply.context = "\n".join([reply.context, begin, text.tagged("objective", 'from="human"', shown)])
+    return reply
