@@ -48,6 +48,7 @@ class Home:
         self.path, self.repo, self.bin = self.root / "home", self.root / "my repo", self.root / "bin"
         for folder in (self.path, self.repo, self.bin, self.root / "tmp"):
             folder.mkdir()
+        self.consent = self.path / ".config" / "nest" / "consent.json"  # without it, nest asks its first-run question
         self.api = Api()
         self.env = self._environment()
         self.terminals: list[Terminal] = []
@@ -191,6 +192,8 @@ class Home:
             "projects": {str(self.repo): {"hasTrustDialogAccepted": trusted}},
         }
         (self.path / ".claude.json").write_text(json.dumps(first_run))
+        self.consent.parent.mkdir(parents=True)
+        self.consent.write_text(json.dumps({"contained": False}))
         (self.path / ".gitconfig").write_text("[user]\nname = Rehearsal\nemail = rehearsal@example.invalid\n")
         self.git("init", "--initial-branch=main")
         if commit:
