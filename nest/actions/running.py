@@ -14,7 +14,7 @@ from nest.org import events, mail
 from nest.org.state import HUMAN, Member
 from nest.store import files
 from nest.store.org import Org
-from nest.workspace import commands, git, hands, seal
+from nest.workspace import commands, git, hands, seal, surroundings
 from nest.workspace.commands import Result
 
 SHOWN = 3000  # characters of a failure's output
@@ -35,7 +35,7 @@ def set_up(org: Org, cwd: str) -> str:
 
 def _run_set_up(org: Org, cwd: str) -> str:
     command = org.charter["merge.setup"]
-    return _failure(command, _here(org, command, cwd, network=True)) if command else ""
+    return _failure(command, _here(org, command, cwd, set_up=True)) if command else ""
 
 
 def test(org: Org, cwd: str) -> Outcome:
@@ -44,9 +44,9 @@ def test(org: Org, cwd: str) -> Outcome:
     if command and on:
         result = _there(org, None, on, command, cwd)
         return Outcome(_failure(command, result), f"$ {command}\n{result.output}")
-    for step, network in ((org.charter["merge.setup"], True), (command, False)):
+    for step, set_up in ((org.charter["merge.setup"], True), (command, False)):
         if step:
-            result = _here(org, step, cwd, network)
+            result = _here(org, step, cwd, set_up)
             output += f"$ {step}\n{result.output}".removesuffix("\n") + "\n"
             if result.code:
                 return Outcome(_failure(step, result), output)
@@ -74,13 +74,11 @@ def _failure(command: str, result: Result) -> str:
     return f"`{command}` failed with exit code {result.code}:\n{result.output[-SHOWN:].rstrip()}" if result.code else ""
 
 
-def _here(org: Org, command: str, cwd: str, network: bool = False) -> Result:
-    timeout = org.charter.seconds("merge.timeout")
-    return (
-        seal.run(command, cwd, timeout, network=network)
-        if org.charter["sandbox"]
-        else commands.run(command, cwd, timeout)
-    )
+def _here(org: Org, command: str, cwd: str, set_up: bool = False) -> Result:
+    timeout, env = org.charter.seconds("merge.timeout"), commands.marked(surroundings.of(cwd, commands.environment()))
+    if org.charter.confined:
+        return seal.run(org.charter, command, cwd, timeout, env, set_up)
+    return commands.run(command, cwd, timeout, env=env)
 
 
 def _there(org: Org, member: Member | None, on: str, command: str, cwd: str) -> Result:

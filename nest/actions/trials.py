@@ -22,7 +22,7 @@ _NAMES_A_FAILURE = re.compile(r"(?m)^.{0,40}?(?:\bFAIL(?:ED)?\b|\bnot ok\b|[âœ•â
 def key(org: Org, commit: str) -> str:
     """The same for two runs only if they have the same files, the same commands and the same place to run."""
     charter, tree = org.charter, git.git(org.root, "rev-parse", commit + "^{tree}")
-    terms = [tree, charter["merge.setup"], charter["merge.test"], charter["merge.hands"], charter["sandbox"]]
+    terms = [tree, charter["merge.setup"], charter["merge.test"], charter["merge.hands"], charter.confined]
     return hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:20]
 
 

@@ -72,7 +72,7 @@ def refuses(terms: Launch) -> str:
     return f"a Codex member cannot {' or '.join(found)}; hire with --backend claude" if found else ""
 
 
-def posts(sealed: bool) -> bool:
+def posts(confined: bool) -> bool:
     return True
 
 
@@ -117,7 +117,7 @@ def _hooks(plugin: str) -> dict[str, Any]:
 
 def _rights(launch: Launch, codex: str, scratch: str) -> dict[str, Any]:
     """Codex runs any command unasked, so its sandbox allows only what the permission mode would."""
-    from nest.workspace import seal
+    from nest.workspace import credentials
 
     if launch.permission == "bypassPermissions" and not launch.read_only:
         return {"default_permissions": ":danger-full-access"}
@@ -127,7 +127,7 @@ def _rights(launch: Launch, codex: str, scratch: str) -> dict[str, Any]:
     edits = launch.permission in ("acceptEdits", "auto") and not launch.read_only
     writable = [scratch, launch.post, *([launch.cwd] if edits else [])]
     access = {**dict.fromkeys(readable, "read"), **dict.fromkeys(writable, "write")}
-    secrets = [name for name in seal.secret_variables(os.environ) if name in os.environ]
+    secrets = [name for name in credentials.secret_variables(os.environ) if name in os.environ]
     return {
         "shell_environment_policy.set": dict.fromkeys(secrets, ""),
         "default_permissions": "nest",

@@ -68,6 +68,13 @@ def _locked(org: Org, member: Member, call: Call) -> str:
     unapproved = member.approach and (member.approach == "needed" or not org.read("members", member.name, "plan.json"))
     if call.kind not in ("edit", "shell") or not (member.read_only or unapproved):
         return ""
+    if call.kind == "shell" and call.contained:
+        from nest.actions import looking
+
+        if call.tool == "Monitor" or call.arguments.get("run_in_background"):
+            return "that did not run. While you may only look, run commands in the foreground."
+        looking.before(org, member)
+        return ""
     if call.kind == "shell":
         from nest.actions import callers
         from nest.org import rights, shell

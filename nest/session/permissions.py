@@ -73,7 +73,7 @@ def request(org: Org, member: Member, call: Call) -> Reply | None:
     """Hold the call until it is answered or `permissions.timeout` passes."""
     if member.attended:
         return None
-    if already_allowed(org, member, call):
+    if (call.contained and org.charter.contained) or already_allowed(org, member, call):
         return Reply(decision="allow")
     key = _ask(org, member, call, holding=True)
     allowed, reason = requests.stop_holding(org, member, key, refused_in_terminal=_wait(org, member, key))

@@ -51,11 +51,12 @@ def after(org: Org, member: Member, call: Call) -> Reply:
     watched = not call.subagent and not member.turn.typed
     turns.note_results(org, member, call.subagent, health.fingerprint(*map(_outcome, call.finished)) if watched else 0)
     _close_answered(org, member, call)
+    undone = _undo_changes(org, member)
     _check_claims(org, member, call, began)
     if stopped := delivery.brake(org, member, member.turn.typed):
         return _halt(org, member, call, stopped)
     if call.subagent:
-        return Reply()
+        return Reply(context=undone)
     if member.turn.concluded and call.can_end_turn and not mail.waking(org.state, member.name):
         from nest.session import stops
 
@@ -65,7 +66,7 @@ def after(org: Org, member: Member, call: Call) -> Reply:
     if count >= health.LOOP_ALERT and not member.attended and _report_loop(org, member, call, count):
         return Reply(halt="nest: stopped for looping. Your supervisor has been told.")
     warning = LOOPING.format(count=count) if count == health.LOOP_WARN else ""
-    said = delivery.context(org, member, call, False, warning, *_overlaps(org, member, call))
+    said = delivery.context(org, member, call, False, warning, undone, *_overlaps(org, member, call))
     return Reply(context=said, notice=delivery.for_person(org, member))
 
 
@@ -76,6 +77,14 @@ def _overlaps(org: Org, member: Member, call: Call) -> list[str]:
     from nest.actions import claims
 
     return [said for path in sorted(paths) for said in claims.after_edit(org, member, call.cwd, path)]
+
+
+def _undo_changes(org: Org, member: Member) -> str:
+    if not (org.charter.contained and (member.read_only or member.approach)):
+        return ""
+    from nest.actions import looking
+
+    return looking.after(org, member)
 
 
 def _new_repeats(member: Member) -> int:

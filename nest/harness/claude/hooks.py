@@ -33,7 +33,7 @@ def read_call(event: str, payload: dict[str, Any]) -> Call:
     call.pid = int(os.environ.get("CLAUDE_PID") or 0)
     call.job = os.path.basename(os.environ.get("CLAUDE_JOB_DIR", ""))
     call.batch = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
-    call.contained = bool(os.environ.get("NEST_CONTAINED")) and not call.arguments.get("dangerouslyDisableSandbox")
+    call.contained = _is_contained(event, call)
     call.subagent, call.can_end_turn = "agent_id" in payload, True
     call.reason = _text(payload, "source", "reason")
     call.text = call.text or _text(payload, "prompt", "last_assistant_message")
@@ -47,6 +47,18 @@ def read_call(event: str, payload: dict[str, Any]) -> Call:
     return call
 
 
+def _is_contained(event: str, call: Call) -> bool:
+    """Claude Code asks about a few commands in spite of the rule, such as `rm -r "$d"/*`, which stay inside too."""
+    tree = os.environ.get("NEST_CONTAINED")
+    if not tree or call.tool not in ("Bash", "Monitor") or call.arguments.get("dangerouslyDisableSandbox"):
+        return False
+    if event != "PermissionRequest":
+        return True
+    from nest.harness.claude import policy
+
+    return bool(call.command) and not policy.may_single_out(call.command, tree, os.environ)
+
+
 def _text(payload: dict[str, Any], *keys: str) -> str:
     """The first of these fields that holds text."""
     return next((payload[key] for key in keys if isinstance(payload.get(key), str) and payload[key]), "")
@@ -57,7 +69,8 @@ def _origin(prompt: str) -> Literal["person", "nest", "wake", "harness"]:
         return "wake" if WAKE in prompt[:400] else "harness"
     if f"{WAKE} (inbox)" in prompt[:400]:
         return "wake"
-    return "nest" if prompt.startswith((OURS, "<cross-session-message ")) else "person"
+    untyped = (OURS, "<cross-session-message ", "Your claude.ai usage limit has reset.")
+    return "nest" if prompt.startswith(untyped) else "person"
 
 
 def _tool(payload: dict[str, Any]) -> Call:

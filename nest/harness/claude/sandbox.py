@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nest.errors import Refused
 from nest.store import files
-from nest.workspace import git, seal
+from nest.workspace import credentials, git, seal
 
 # A member can commit project settings, and the hooks and servers that those name would run unsealed.
 FLAGS = ("--setting-sources", "user", "--strict-mcp-config")
@@ -41,11 +41,15 @@ def settings(
     _furnish(common, writable, environ)
     # Hidden and then shown again, a folder comes back read-only but for what allowWrite names inside it.
     refs = [str(common / "refs"), str(common / "logs")]
-    secrets = seal.secret_paths(environ)
+    secrets = credentials.secret_paths(environ)
     confine = [sys.executable, "-I", "-S", str(Path(__file__).with_name("confine.py")), str(tree)]
     hook = {"type": "command", "command": f"{shlex.join(confine)} || exit 2"}
     return {
-        "env": seal.ignoring_placeholders(common),
+        "env": {
+            "GIT_CONFIG_COUNT": "1",
+            "GIT_CONFIG_KEY_0": "core.excludesFile",
+            "GIT_CONFIG_VALUE_0": str(common / seal.IGNORED),
+        },
         "sandbox": {
             "enabled": True,
             "failIfUnavailable": True,
@@ -60,7 +64,7 @@ def settings(
             },
             "credentials": {
                 "files": [{"path": path, "mode": "deny"} for path in secrets],
-                "envVars": [{"name": name, "mode": "deny"} for name in seal.secret_variables(environ)],
+                "envVars": [{"name": name, "mode": "deny"} for name in credentials.secret_variables(environ)],
             },
         },
         "permissions": {"deny": ["EnterWorktree", "ExitWorktree", *(f"Read(/{path})" for path in secrets)]},
