@@ -67,7 +67,7 @@ def stop(org: Org, member: Member) -> None:
     spending.count(org, member)
 
 
-def halt(org: Org, caller: Caller) -> list[str]:
+def halt(org: Org, caller: Caller, why: str = "") -> list[str]:
     """Returns who was stopped. It takes no lock, so that nothing can delay it.
 
     Signals are quick. The steward follows with each harness's own way to stop, which keeps a session stopped.
@@ -77,7 +77,7 @@ def halt(org: Org, caller: Caller) -> list[str]:
     if caller.name != EXECUTIVE:
         consent.require(caller, "halt")
     finding.check_open(org)
-    org.append(events.Halted(member=caller.name, text=f"by {caller.name}"))
+    org.append(events.Halted(member=caller.name, text=why or f"by {caller.name}"))
     running = [m for m in org.state.members.values() if not m.attended and m.session.has_process and processes.alive(m)]
     with ThreadPoolExecutor(len(running) + 1) as pool:
         ended = pool.map(lambda member: processes.end(member.session.pid, member.session.birth), running)

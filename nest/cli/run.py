@@ -6,21 +6,37 @@ import os
 import signal
 from typing import Any
 
-from nest.actions import backlogs, branches, consent, faults, founding, hiring, plans
+from nest.actions import amending, backlogs, branches, consent, faults, founding, hiring, plans
 from nest.cli import founding as options
 from nest.cli.invocation import Invocation
-from nest.cli.members import await_cleared, await_start
+from nest.cli.members import await_cleared, await_start, wait
 from nest.cli.parsing import Misused, argument, command, flag
-from nest.cli.watching import PERSON, Watch
+from nest.cli.watching import PERSON, TimeIsUp, Watch
 from nest.errors import Refused
-from nest.org import tasks
+from nest.org import stages, tasks
+from nest.org.charter import Charter
 from nest.org.state import EXECUTIVE, HUMAN, Member, State
+from nest.store import files, settings
 from nest.store.org import Org
-from nest.views import progress, result, status, text
+from nest.views import progress, result, status, summary, text
 from nest.workspace import git
 
-UNFINISHED, NEEDS_YOU, INTERRUPTED = 1, 3, 130
+UNFINISHED, NEEDS_YOU, TIMED_OUT, INTERRUPTED = 1, 3, 124, 130
+OUTCOMES = {
+    0: "Every task is finished.",
+    UNFINISHED: "Some of the work did not land.",
+    NEEDS_YOU: "It needs you.",
+    TIMED_OUT: "Its time ran out, so it is halted.",
+    INTERRUPTED: "It was interrupted, so it is halted.",
+}
 OBJECTIVE, *SETTINGS = options.CHARTER
+
+
+def seconds(word: str) -> float:
+    try:
+        return Charter({"merge.timeout": settings.check("merge.timeout", word, "")}).seconds("merge.timeout")
+    except Refused:
+        raise Misused(f"{word[:40]!r} is no time with a unit; write {settings.EXPECTED['duration']}") from None
 
 
 @command(
@@ -32,22 +48,31 @@ OBJECTIVE, *SETTINGS = options.CHARTER
     ),
     *SETTINGS,
     flag("--yes", "approve the plan's tasks, but not its commands or rules"),
+    flag("--unattended", "as --yes; deny at once what needs a person, and leave a summary"),
+    argument("--timeout", "halt after this long, such as 30m", type=seconds, metavar="TIME"),
 )
 def run(call: Invocation) -> int:
     """Start an org, hire its executive, and show progress until the end.
 
     Exit 0: everything landed. 1: something did not. 3: it needs you.
+    124: --timeout has passed.
     Ctrl-C halts. Without --objective, it follows the open org again.
     """
     plan, objective = _backlog(call)
     is_new = bool(call.args.objective or plan)
+    if is_new and call.args.unattended:
+        call.args.set.append("unattended=true")
     org = options.found(call, objective) if is_new else _open_org(call)
+    if call.args.unattended:
+        _set_unattended(org, True)
+        for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):  # how a CI job is canceled
+            signal.signal(number, signal.default_int_handler)
     watch = Watch(org, call)
     try:
         if is_new:
             watch.say(options.started(org) + options.withheld(call))
             if plan:
-                plans.begin(org, PERSON, plan)
+                _begin(org, plan)
             if plan and not (org.charter["merge.test"] or plan["charter"].get("merge.test")):
                 watch.say("Its work will land untested, since merge.test is not set.")
             isolated = org.charter["isolation"] != "never" if plan else _hire_executive(org).workspace.isolated
@@ -57,14 +82,59 @@ def run(call: Invocation) -> int:
             faults.resume(org, PERSON)
         watch.until_rest()
     except KeyboardInterrupt:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second one would leave sessions running
-        faults.halt(Org(org.folder), PERSON)  # afresh, since the interrupt may have cut a replay short
+        org = _halt(org, "")
         watch.say("\nHalted, and nothing is lost. `nest resume` goes on; so does `nest run`, with progress.")
-        return INTERRUPTED
+        return _end(org, call, INTERRUPTED) if call.args.unattended else INTERRUPTED
+    except TimeIsUp:
+        return _end(_halt(org, "at --timeout"), call, TIMED_OUT)
+    code = _end(org, call, 0)
+    watch.ring("it needs you" if code == NEEDS_YOU else f"it has ended. {progress.gauge(org)}")
+    return code
+
+
+def _set_unattended(org: Org, value: bool) -> None:
+    if org.charter["unattended"] != value and not org.state.closed:
+        amending.amend(org, PERSON, {"unattended": value}, "nest run")
+
+
+def _begin(org: Org, plan: dict[str, Any]) -> None:
+    try:
+        plans.begin(org, PERSON, plan)
+    except Refused:
+        founding.close(org, PERSON, force=True)
+        raise
+
+
+def _halt(org: Org, why: str) -> Org:
+    for number in (signal.SIGINT, signal.SIGTERM):  # a second one would leave sessions running
+        signal.signal(number, signal.SIG_IGN)
+    org = Org(org.folder)  # afresh, since an interrupt may have cut a replay short
+    faults.halt(org, PERSON, why)
+    return org
+
+
+def _end(org: Org, call: Invocation, cut_short: int) -> int:
+    """Show the result, and return the exit code."""
+    if cut_short:  # a merge that has begun is seen through
+        wait(org, lambda: not tasks.at(org.state, *stages.PAST_RECALL))
     ended = _conclude(org)
-    call.show(progress.ending(ended), **ended)
-    watch.ring("it needs you" if ended["needs"] else f"it has ended. {progress.gauge(org)}")
-    return NEEDS_YOU if ended["needs"] else UNFINISHED if ended["not_landed"] else 0
+    code = cut_short or (NEEDS_YOU if ended["needs"] else UNFINISHED if ended["not_landed"] else 0)
+    said = progress.ending(ended)
+    if call.args.unattended:
+        ended["denied"], ended["summary"] = summary.denied(org), org.path("summary.md")
+        _leave_summary(ended["summary"], summary.as_markdown(ended, OUTCOMES[code]).encode(errors="replace"))
+        _set_unattended(org, False)  # whoever takes it up again is there
+        said += f"\n\nThe summary is in {ended['summary']}"
+    call.show(said, **ended)
+    return code
+
+
+def _leave_summary(path: str, content: bytes) -> None:
+    """GitHub Actions shows on a job's page what is added to the file that it names."""
+    files.replace(path, content)
+    if page := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(page, "ab") as file:
+            file.write(content)
 
 
 def _backlog(call: Invocation) -> tuple[dict[str, Any], str]:

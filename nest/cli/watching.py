@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import queue
 import re
@@ -18,7 +19,7 @@ from nest.cli import editing
 from nest.cli.invocation import Invocation
 from nest.errors import Refused
 from nest.org import duties, needs
-from nest.org.state import HUMAN, Request
+from nest.org.state import HUMAN, NEST, Request
 from nest.store import log, processes
 from nest.store.org import Org
 from nest.views import asking, attention, progress, text
@@ -31,6 +32,10 @@ PROMPTS = {
     "plan": "Approve it? yes, no, edit, drop N, or what to change (Enter leaves it open): ",
     "review": "Land it? yes, or what to change (Enter leaves it open): ",
 }
+
+
+class TimeIsUp(Exception):
+    """--timeout has passed."""
 
 
 class Keyboard:
@@ -74,10 +79,12 @@ class Watch:
 
     def __init__(self, org: Org, call: Invocation) -> None:
         self.org, self.yes, self.position = org, call.args.yes, org.state.position
+        self.unattended = org.charter["unattended"]
+        self.deadline = time.monotonic() + call.args.timeout if call.args.timeout else math.inf
         self.out = sys.stderr if call.args.json else sys.stdout
         self.live = self.out.isatty() and os.environ.get("TERM") != "dumb"
         self.shown: set[int] = set()
-        self.attended = os.isatty(0) and self.out.isatty()
+        self.attended = os.isatty(0) and self.out.isatty() and not self.unattended
         self.checking = org.state.plan == "checking"
         self.keyboard = Keyboard()
 
@@ -100,8 +107,13 @@ class Watch:
                 return self.say("", end="")
             elif self.live:
                 self.say(text.line(progress.gauge(org), shutil.get_terminal_size().columns - 1), end="")
-            signals.ensure_steward(org)
-            org.await_news(0.5)
+            self._await_news(0.5)
+
+    def _await_news(self, seconds: float) -> None:
+        if time.monotonic() > self.deadline:
+            raise TimeIsUp
+        signals.ensure_steward(self.org)
+        self.org.await_news(seconds)
 
     def _tell(self) -> None:
         state, last = self.org.state, ""
@@ -114,9 +126,11 @@ class Watch:
                 self.say(f"{minutes:2}:{seconds:02}  {text.line(said, 150)}")
             last = said
             if event.type == "planned":
-                if self.checking and event.state == "running":
+                if self.checking and event.state == "running" and not self.unattended:
                     self.say(f"\n{asking.free_to_leave(self.org)}\n")
                 self.checking = event.state == "checking"
+            elif event.type == "answered" and event.member == NEST and not event.ok:
+                self.say(f"       request {event.id} is denied, since nobody is there")
             elif event.type == "sent" and (event.kind, event.to) == ("alert", HUMAN):
                 self.ring(event.text)
         self.position = state.position
@@ -125,14 +139,15 @@ class Watch:
         self.shown.add(request.id)
         columns = shutil.get_terminal_size().columns - 1 if self.live else 0
         self.say("\n".join(["", *asking.whole(self.org, request, columns), ""]))
-        if request.topic == "plan" and self.yes:
+        if request.topic == "plan" and (self.yes or self.unattended):
             self._try(lambda: approvals.approve(self.org, PERSON, request.id, tasks_only=True))
-            self.say("--yes approves its tasks. Commands and rules come only from the settings.\n")
+            option = "--yes" if self.yes else "--unattended"
+            self.say(f"{option} approves its tasks. Commands and rules come only from the settings.\n")
         elif self.attended and request.topic in PROMPTS:
             self.ring(f"request {request.id} needs you")
             while not self._try(lambda: _answer(self.org, request, self._ask(request))) and self._is_open(request):
                 pass
-        else:
+        elif not self.unattended:
             self.say(f"  {needs.command_for(self.org.state, request)}\n")
 
     def _try(self, act: Callable[[], object]) -> bool:
@@ -144,8 +159,7 @@ class Watch:
         return True
 
     def _is_open(self, request: Request) -> bool:
-        signals.ensure_steward(self.org)
-        self.org.await_news(0.1)
+        self._await_news(0.1)
         return request.id in self.org.state.requests
 
     def _ask(self, request: Request) -> str:

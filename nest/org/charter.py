@@ -94,7 +94,7 @@ UNITS = {"s": 1, "m": 60, "h": 3600}
 def grants_right(key: Key) -> bool:
     """Whether the setting widens what members may do or names a command, so that it takes the human's word."""
     families = ("permissions.", "gates.", "merge.", "escalation.", "models.prices", "notify", "sandbox", "hands")
-    return key.startswith(families) and SETTINGS[key][0] not in ("duration", "whole")
+    return key.startswith((*families, "unattended")) and SETTINGS[key][0] not in ("duration", "whole")
 
 
 def logged(values: Values) -> dict[str, Any]:

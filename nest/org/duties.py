@@ -18,12 +18,13 @@ if TYPE_CHECKING:
         "launch", "resume", "ring", "stop", "unstarted", "crashed", "overspent", "recover", "nudge", "stalled", "hung",
         "exhausted", "funded", "waited", "retire", "clear",
     ]  # fmt: skip
-    OrgDuty = Literal["reap", "notify", "climb"]
+    OrgDuty = Literal["reap", "notify", "climb", "turn_away"]
     DutyName = Union[MemberDuty, OrgDuty, pipeline.PipelineDuty, reviews.ReviewDuty]
     Duty = tuple[DutyName, str]
 
 NOTIFY: Duty = "notify", "(notify)"
 DEAF = 60.0  # seconds that a live hire may ignore its bell before it is restarted
+TOLD_ALONE = "unattended"  # the warning that a member gets in place of its first answer
 DISPUTE_EXCHANGES = 6  # messages between its two sides, after which a dispute goes up
 
 
@@ -36,6 +37,7 @@ def due(state: State, charter: Charter, alive: set[str], now: float) -> list[Dut
         duty = "launch" if member.name in starting else _for_member(state, charter, member, member.name in alive, now)
         if duty:
             found.append((duty, member.name))
+    found += [("turn_away", str(key)) for key in _unanswerable(state, charter)]
     found += [("climb", str(key)) for key in _overdue(state, charter, alive, now)]
     found += [*reviews.due(state, charter), *pipeline.due(state, charter, now)]
     return found or ([NOTIFY] if charter["notify"] and has_newly_ended(state, charter, alive, now) else [])
@@ -172,6 +174,15 @@ def _overdue(state: State, charter: Charter, alive: set[str], now: float) -> Ite
             and _mail_overdue(state, charter, letter, alive, now)
         ):
             yield letter.id
+
+
+def _unanswerable(state: State, charter: Charter) -> Iterator[int]:
+    """What waits for a human who is not there. A member that asks a second question is left to wait, at no cost."""
+    for request in state.requests.values() if charter["unattended"] else ():
+        asker = state.members.get(request.member)
+        is_first = request.topic == "question" and asker and TOLD_ALONE not in asker.warnings
+        if request.holder == HUMAN and (is_first or request.topic in ("permission", "dispute")):
+            yield request.id
 
 
 def _absent(state: State, charter: Charter, holder: Member, alive: set[str]) -> bool:

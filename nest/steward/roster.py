@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from nest.actions import batching, claims, landing, refining, retiring, staffing, supervision
+from nest.actions import batching, claims, landing, refining, retiring, staffing, supervision, unattended
 from nest.org.state import REFINERY
 from nest.steward import notifying, reviews, sessions
 from nest.store.org import Org
@@ -25,6 +25,7 @@ QUICK: dict[DutyName, Work] = {
     "funded": supervision.funded,
     "waited": supervision.waited,
     "climb": supervision.climb,
+    "turn_away": unattended.turn_away,
     "retire": retiring.let_go,
     "let_go": lambda org, _: retiring.let_go(org, REFINERY),  # its place and money go to a plan that lacks them
     "staff": staffing.staff,

@@ -20,6 +20,7 @@ PHRASES = {
     "gated": "task {task} fails a gate: {text}",
     "submitted": "{member} submits task {task}",
     "referred": "task {task} goes to the refinery",
+    "assigned": "{member} reviews task {task}",
     "rejected": "task {task} goes back to {member}: {text}",
     "replaced": "{member} gets a fresh session: {text}",
     "noted": "{member} notes: {text}",
@@ -46,6 +47,8 @@ def _form(state: State, event: Event) -> str:
         return "task {task} cannot land: {text}"
     if event.type == "moved" and event.state == "finalized":
         return "task {task} is finalized: {text}"
+    if event.type == "reviewed":
+        return "{member} passes task {task}" if event.ok else "{member} asks for changes to task {task}"
     if event.type == "sent":
         return MAIL.get(event.kind, "")
     return PHRASES.get(event.type, "")

@@ -223,6 +223,8 @@ def answered(s: State, m: Member, e: events.Answered) -> None:
         asker.turn.restart_clock(e.t)
         if request.topic == "approach" and e.ok:
             asker.approach = "approved"
+        if request.topic == "question" and asker.report.status != "done":
+            asker.report.status, asker.turn.status_mail = "", 0
 
 
 def withdrawn(s: State, m: Member, e: events.Withdrawn) -> None:

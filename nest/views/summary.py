@@ -1,0 +1,52 @@
+"""What an unattended run leaves for the person who comes later, as Markdown."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from nest.org.state import NEST
+from nest.store import log
+from nest.store.org import Org
+from nest.views import markdown, text
+
+MOST = 100  # lines of a section
+LONGEST = 300  # characters of one
+
+
+def denied(org: Org) -> list[str]:
+    """Each thing that was asked of the human and turned away, once."""
+    asked, found = {}, []
+    for position, _, event in log.after(org.log, org.state, 0):
+        if event.type == "sent" and event.topic:
+            asked[position] = event.text if event.topic == "permission" else f"{event.member} asked: {event.text}"
+        elif event.type == "answered" and event.member == NEST and not event.ok and event.id in asked:
+            found.append(asked[event.id])
+    return list(dict.fromkeys(found))
+
+
+def as_markdown(result: dict[str, Any], outcome: str) -> str:
+    """`result` is what `nest run --json` prints."""
+    sections = {
+        f"Landed on {markdown.code(result['branch'])}": map(_task, result["landed"]),
+        "Changed nothing": map(_task, result["unchanged"]),
+        "Not landed": map(_task, result["not_landed"]),
+        "Denied, since nobody was there": (markdown.code(text.line(said, LONGEST)) for said in result["denied"]),
+        "Needs you": (f"{_line(need['text'])}: {markdown.code(need['command'])}" for need in result["needs"]),
+        "Unmerged work": (f"{_line(name)}: {markdown.code(ref)}" for name, ref in result["saved"].items()),
+    }
+    cost = f"It cost {text.usd(result['spent_usd'])} of {text.usd(result['budget_usd'])}."
+    parts = [f"## nest: {_line(result['org'])}", f"{outcome} {markdown.inline(cost)}"]
+    parts.append(markdown.quoted(result["answer"][:5000]))
+    for heading, found in sections.items():
+        lines = [f"- {line}" for line in found]
+        more = [f"- And {len(lines) - MOST} more."] * (len(lines) > MOST)
+        parts += [f"### {heading}", "\n".join([*lines[:MOST], *more])] if lines else []
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _line(said: str) -> str:
+    return markdown.inline(text.line(said, LONGEST))
+
+
+def _task(row: dict[str, Any]) -> str:
+    return f"Task {row['id']}, {_line(row['title'])} ({_line(row['result'])})"
