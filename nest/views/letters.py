@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nest.actions import mailing
 from nest.org import mail
-from nest.views import text
+from nest.views import exact, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 SHORTEST = 600  # units of a piece of mail that are shown, however much else there is
 ANSWERS: dict[Topic, str] = {
-    "permission": "`nest approve {id}` or `nest deny {id} --reason WHY`. If you do neither, it goes up.",
+    "permission": "`nest approve {id}` or `nest deny {id} --reason WHY`.",
     "approach": "`nest approve {id}`, or `nest deny {id} --reason FEEDBACK`.",
     "plan": "`nest approve {id}`, or `nest deny {id} --reason FEEDBACK`.",
     "review": "`nest approve {id}`, or `nest deny {id} --reason 'WHAT TO CHANGE'`.",
@@ -40,7 +40,8 @@ def for_person(rows: list[dict[str, Any]]) -> str:
     pieces = []
     for row in rows:
         heading = f"[{row['id']}] {row['kind']} from {row['from']}"
-        body = "\n".join(f"  {line}" for line in row["text"].rstrip().split("\n"))
+        said = exact.spelled(row["text"]) if row["kind"] == "approval" else row["text"].rstrip()
+        body = "\n".join(f"  {line}" for line in said.split("\n"))
         pieces.append(f"{heading}\n{body}\n{row.get('answer', '')}".rstrip("\n"))
     return "\n\n".join(pieces)
 

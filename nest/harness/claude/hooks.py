@@ -96,8 +96,11 @@ def _question(question: dict[str, Any]) -> str:
 def write_reply(event: str, call: Call, reply: Reply) -> dict[str, Any]:
     output: dict[str, Any] = {"systemMessage": reply.notice} if reply.notice else {}
     specific: dict[str, Any] = {"additionalContext": reply.context} if reply.context else {}
+    ring = {"terminalSequence": f"\x1b]9;{reply.ring}\x07\x07"} if reply.ring else {}
+    output.update(ring)
     if event == "UserPromptSubmit" and reply.halt:
         return {
+            **ring,
             "decision": "block",
             "reason": reply.halt,
             "hookSpecificOutput": {"hookEventName": event, "suppressOriginalPrompt": True},
