@@ -9,12 +9,12 @@ from __future__ import annotations
 import time
 from typing import NamedTuple
 
-from nest.actions import branches, signals, tasking, trials
+from nest.actions import branches, commits, signals, tasking, trials
 from nest.errors import Refused
 from nest.org import events, pipeline, tasks
 from nest.org.state import NEST, Member, Task
 from nest.store.org import Org
-from nest.workspace import git, merge, trees
+from nest.workspace import git, history, merge, trees
 
 RETESTS = 3  # of one batch, when the user commits while its tests run
 RESOLUTIONS = 3  # of one submission by the refinery, when its target keeps moving on
@@ -125,7 +125,8 @@ def _stack(this: Round, follow: str) -> list[Layer]:
 def _place(org: Org, tree: str, task: Task, onto: str, follow: str) -> merge.Candidate:
     submission = task.submission
     keep_both = bool(org.charter["merge.test"])  # only tests can say whether both sides belong together
-    candidate = merge.prepare(tree, onto, submission.commit, submission.base, follow, keep_both)
+    squash = commits.squash(org, task) if commits.squashes(org) or task.undoes else None
+    candidate = merge.prepare(tree, onto, submission.commit, submission.base, follow, keep_both, squash)
     if candidate.commit and (paths := merge.intrusions(tree, candidate.onto, candidate.commit)):
         raise Refused(f"it tracks {paths[0]}, which is nest's own; take that out of its commits")
     return candidate
@@ -168,12 +169,14 @@ def _blame(this: Round, trouble: str, stale: bool = False) -> None:
 
 def _pass(this: Round, batch: list[Layer]) -> None:
     onto, commit, ids = batch[0].candidate.onto, batch[-1].candidate.commit, [layer.task.id for layer in batch]
-    passes = []
+    # Signing comes last, so that a key is asked for once for each commit that lands.
+    copies = history.signed(this.org.root, commit, [onto, this.org.state.branch])
+    commit, passes = copies.get(commit, commit), []
     for layer in batch:
         flaky = "the tests are flaky" * (layer is batch[-1] and layer.failures > 0)
         tested = events.Tested(task=layer.task.id, target=this.target, onto=onto, commit=commit, ids=ids)
         tested.member = this.manager.name if this.manager else NEST
-        tested.base, tested.tip = layer.candidate.ground, layer.candidate.commit
+        tested.base, tested.tip = (copies.get(end, end) for end in (layer.candidate.ground, layer.candidate.commit))
         tested.text = "; ".join(filter(None, (_remark(layer), flaky)))
         passes.append(tested)
     with this.org as org:

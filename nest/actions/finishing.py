@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.actions import gating, reporting, signals, tasking, worktrees
+from nest.actions import commits, gating, reporting, signals, tasking, worktrees
 from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.org import events, mail, stages, tasks
@@ -123,8 +123,9 @@ def _gather(org: Org, caller: Caller, task: Task, worker: Member, text: str) -> 
         return ""
     if org.charter.confined and git.branch(space.cwd) != space.branch:
         raise Refused(f"your worktree is not on {space.branch}; switch back to it first")
-    commit = git.commit_all(space.cwd, f"{task.title}\n\n{text[:2000]}".strip())
-    return "" if commit == space.base else commit
+    message = commits.messages(org, task, worker, text)[0]
+    commit = git.commit_all(space.cwd, message)
+    return "" if commit == space.base else commits.bearing(org, space.cwd, message)
 
 
 def _hand_in(org: Org, caller: Caller, task: Task, worker: Member, commit: str, text: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from nest.actions import consent, signals
 from nest.errors import Refused
 from nest.org import events, mail, stages, tasks
-from nest.org.state import HUMAN, REFINERY, Changes, Member, Task
+from nest.org.state import HUMAN, NEST, REFINERY, Changes, Member, Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,6 +90,9 @@ def resubmit(org: Org, task: Task) -> bool:
     """Queue what a retired member left of an escalated task, if anything."""
     from nest.workspace import git, layout
 
+    if task.undoes and task.stage == "escalated" and task.owner == NEST:
+        submit(org, task, Member(name=NEST), task.changes)
+        return True
     former = org.state.retired.get(task.owner)
     if not former or task.stage != "escalated":
         return False

@@ -28,7 +28,11 @@ DAILY = {
         "msg": "Answer a question, or tell a member something.",
         "halt": "Stop all work now. `nest resume` goes on.",
     },
-    "See and ship the result": {"pr": "Push the result, and open or update its pull request."},
+    "See and ship the result": {
+        "diff": "Show a task's change, or all that has landed.",
+        "undo": "Revert a task that has landed.",
+        "pr": "Push the result, and open or update its pull request.",
+    },
 }
 MORE = "`nest help --all` lists every command, and `nest help COMMAND` explains one."
 # What only a member has a use for.

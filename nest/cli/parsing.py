@@ -26,6 +26,7 @@ GROUPS = {
     "Money and rights": {"money": "ledger, grant, route", "approvals": "approve, deny, withdraw, replan"},
     "Work": {
         "tasks": "task add, task list, task show, task edit, task take, task done, task cancel, task retry, plan, note",
+        "changes": "diff, undo",
         "claims": "claim, release, rule",
         "hands": "exec",
     },

@@ -63,13 +63,20 @@ def list_tasks(call: Invocation) -> None:
 
 @command("task show", "nest task show 3", ID)
 def show(call: Invocation) -> None:
-    """Show a task whole, with its report."""
+    """Show a task whole, with its report, commits, files and test runs."""
+    from nest.actions import evidence
+    from nest.views import changes
+
     org = call.org
     task = tasking.known(org, call.args.id)
     body, report = org.text(task.offset), org.text(task.report_offset)
     facts = "".join(f"\n{key}: {value}" for key, value in _row(task).items() if value and key not in ("id", "title"))
     said = f"Task {task.id}, from {task.author}{facts}\n\n{body}" + (f"\n\nReport:\n{report}" if report else "")
-    call.show(said, **_row(task), author=task.author, text=body, report=report)
+    change, runs = changes.facts(evidence.change(org, task)), evidence.runs(org, task)
+    undoing = tasks.undone_by(org.state, task)
+    said += (f"\n\nTask {undoing.id} has undone it." if undoing else "") + changes.sections(change, runs)
+    more = {**change, "runs": changes.run_facts(runs), "undone_by": undoing and undoing.id}
+    call.show(said, **_row(task), author=task.author, text=body, report=report, **more)
 
 
 @command("task take", "nest task take", ANY_ID)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     ]  # fmt: skip
     TextKey = Literal[
         "isolation", "models.floor", "models.ceiling", "permissions.mode", "gates.hands", "merge.setup", "merge.test",
-        "merge.hands", "merge.review", "merge.reviewer", "notify", "permissions.shell",
+        "merge.hands", "merge.history", "merge.review", "merge.reviewer", "notify", "permissions.shell",
     ]  # fmt: skip
     ListKey = Literal[
         "models.roster", "permissions.allow", "permissions.delegate", "escalation.always", "escalation.never",
@@ -76,6 +76,7 @@ SETTINGS: dict[Key, tuple[str, Any, str]] = {
     "merge.setup": ("text", "", "A command to run in every new worktree."),
     "merge.test": ("text", "", "The command that must pass before work lands."),
     "merge.timeout": ("duration", "15m", "The limit for set-up, a gate, a merge test or `nest exec`."),
+    "merge.history": ("squash keep", "squash", "Whether a task lands as one commit, or as its member's own commits."),
     "merge.hands": ("text", "", "The hands that merge tests run on."),
     "merge.max_file_mb": ("count", 10, "The largest file that a task may add outside LFS, in megabytes."),
     "merge.max_new_files": ("count", 1000, "The most files that one task may add."),
@@ -88,13 +89,19 @@ SETTINGS: dict[Key, tuple[str, Any, str]] = {
     "sandbox": ("flag", False, "Run hires, their gates and their merge tests sealed."),
     "hands": ("hands", {}, "Places to run commands, by name."),
 }
+# A charter holds every setting that its release had. One that lacks these goes on as that release did.
+EARLIER: dict[Key, Any] = {"merge.history": "keep"}
 UNITS = {"s": 1, "m": 60, "h": 3600}
 
 
 def grants_right(key: Key) -> bool:
     """Whether the setting widens what members may do or names a command, so that it takes the human's word."""
     families = ("permissions.", "gates.", "merge.", "escalation.", "models.prices", "notify", "sandbox", "hands")
-    return key.startswith((*families, "unattended")) and SETTINGS[key][0] not in ("duration", "whole")
+    return (
+        key.startswith((*families, "unattended"))
+        and SETTINGS[key][0] not in ("duration", "whole")
+        and key != "merge.history"
+    )
 
 
 def logged(values: Values) -> dict[str, Any]:
@@ -125,7 +132,7 @@ class Charter:
         return self.value(key)
 
     def value(self, key: Key) -> Any:
-        return self.values[key] if key in self.values else SETTINGS[key][1]
+        return self.values[key] if key in self.values else EARLIER.get(key, SETTINGS[key][1])
 
     @property
     def contained(self) -> bool:

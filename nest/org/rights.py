@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 PRE_APPROVED = (
     "init join leave orgs hire adopt retire close status inbox log msg heartbeat escalate report nudge inspect "
     "reassign halt resume route ledger grant approve deny withdraw replan claim release rule task plan note standup "
-    "config pr help --help"
+    "config diff pr help --help"
 ).split()
 
 

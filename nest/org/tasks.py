@@ -56,6 +56,12 @@ def next_judge(charter: Charter, task: Task) -> Judge | None:
     return next((judge for judge in JUDGES[charter["merge.review"]] if judge not in submission.passed_by), None)
 
 
+def undone_by(state: State, task: Task) -> Task | None:
+    """The task that has reverted this one, unless that has been reverted in its turn."""
+    undoings = (other for other in state.tasks.values() if other.undoes == task.id and other.stage == "landed")
+    return next((other for other in undoings if not undone_by(state, other)), None)
+
+
 def holds_canceled_work(state: State, member: Member) -> bool:
     task = state.tasks.get(member.workspace.task) if member.has_worktree else None
     return bool(task and task.stage == "canceled")

@@ -32,7 +32,11 @@ class Change(NamedTuple):
     tip: str
 
     def diff(self) -> str:
-        return _text(git(self.root, *_PLAIN, "--find-renames", "--patch", self.base, self.tip))
+        return _text(self.patch())
+
+    def patch(self) -> str:
+        """The diff as git's own bytes, which `os.fsencode` gives back."""
+        return git(self.root, *_PLAIN, "--find-renames", "--patch", self.base, self.tip)
 
     def stat(self) -> str:
         return _text(git(self.root, *_PLAIN, "--find-renames", "--stat=80", self.base, self.tip))

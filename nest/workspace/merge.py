@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from nest.workspace import additions, layout, saving, trees
+from nest.workspace import additions, history, layout, saving, trees
 from nest.workspace.git import (
     attempt,
     commit_tree,
@@ -37,21 +37,34 @@ class Candidate(NamedTuple):
     kept_both: Sequence[str] = ()  # files in which both sides added lines at one place
 
 
-def prepare(tree: str, target: str, commit: str, base: str, follow: str = "", keep_both: bool = False) -> Candidate:
+def prepare(
+    tree: str,
+    target: str,
+    commit: str,
+    base: str,
+    follow: str = "",
+    keep_both: bool = False,
+    squash: history.Squash | None = None,
+) -> Candidate:
     """Check out in `tree` what `target` would be with the work that `commit` has beyond `base`."""
     onto, commit, base = require(tree, target), require(tree, commit), base and require(tree, base)
     # If the user's commits clash with the target or with the work, the work lands without them.
     for ground in dict.fromkeys((_with_users_commits(tree, onto, follow), onto)):
         fork = _fork(tree, ground, commit, base)
         if not fork and contains(tree, commit, ground):
-            trees.reset(tree, commit)
-            return Candidate(onto, commit, [], ground)
-        trees.reset(tree, ground)
-        clashes = _apply(tree, ground, commit, fork)
-        if not clashes or (keep_both and additions.keep_both(tree, clashes)):
-            result = _record(tree, ground, commit, fork)
-            trees.reset(tree, result)
-            return Candidate(onto, result, [], ground, clashes)
+            clashes, files = [], git(tree, "rev-parse", commit + "^{tree}")
+            result = history.squashed(tree, ground, files, squash) if squash else commit
+        else:
+            trees.reset(tree, ground)
+            clashes = _apply(tree, ground, commit, fork)
+            if clashes and not (keep_both and additions.keep_both(tree, clashes)):
+                continue
+            files = git(tree, "write-tree")
+            result = (
+                history.squashed(tree, ground, files, squash) if squash else _record(tree, ground, commit, fork, files)
+            )
+        trees.reset(tree, result)
+        return Candidate(onto, result, [], ground, clashes)
     trees.reset(tree, onto)
     return Candidate(onto, "", clashes)
 
@@ -102,9 +115,8 @@ def _merging(tree: str, *args: str) -> list[str]:
     return clashes
 
 
-def _record(tree: str, ground: str, commit: str, fork: str) -> str:
+def _record(tree: str, ground: str, commit: str, fork: str, files: str) -> str:
     """Give the merged files a history: the member's commits rebased, if that leads to the same files."""
-    files = git(tree, "write-tree")
     if files == git(tree, "rev-parse", ground + "^{tree}"):
         return ground
     own = (commit, "--not", ground, fork or ground)

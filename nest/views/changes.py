@@ -1,0 +1,41 @@
+"""What `task show` says of a task's commits, files and test runs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from nest.actions import evidence
+from nest.views import text
+from nest.workspace.diffs import Change
+
+LISTED = 20  # commits, and files
+SHOWN_LINES = 20  # of the last run's output
+
+
+def facts(change: Change | None, with_commits: bool = True) -> dict[str, Any]:
+    return {
+        "base": change.base if change else None,
+        "tip": change.tip if change else None,
+        "commits": [commit._asdict() for commit in change.commits()] if change and with_commits else [],
+        "files": [file._asdict() for file in change.files()] if change else [],
+    }
+
+
+def run_facts(runs: list[evidence.Run]) -> list[dict[str, Any]]:
+    return [{**run._asdict(), "output": run.output()} for run in runs]
+
+
+def sections(change: dict[str, Any], runs: list[evidence.Run]) -> str:
+    """`change` is from `facts`."""
+    commits = [f"{commit['id'][:12]}  {text.line(commit['subject'], 100)}" for commit in change["commits"]]
+    files = [f"{text.line(file['path'], 200)}  +{file['added']} -{file['removed']}" for file in change["files"]]
+    parts = [_listed("Commits", commits), _listed("Files", files)]
+    parts.append(_listed("Test runs", [f"{run.verdict()}: {run.path}" for run in runs]))
+    output = runs[-1].output().rstrip()[-3000:].splitlines()[-SHOWN_LINES:] if runs else []
+    parts.append(_listed("The end of the last run", output))
+    return "".join(f"\n\n{part}" for part in parts if part)
+
+
+def _listed(heading: str, lines: list[str]) -> str:
+    more = [f"and {len(lines) - LISTED} more"] * (len(lines) > LISTED)
+    return "\n  ".join([f"{heading}:", *lines[:LISTED], *more]) if lines else ""
