@@ -8,6 +8,7 @@ from typing import Any
 
 from nest.actions import amending, backlogs, branches, consent, faults, founding, hiring, plans
 from nest.cli import founding as options
+from nest.cli import offering
 from nest.cli.invocation import Invocation
 from nest.cli.members import await_cleared, await_start, wait
 from nest.cli.parsing import Misused, argument, command, flag
@@ -71,6 +72,8 @@ def run(call: Invocation) -> int:
     try:
         if is_new:
             watch.say(options.started(org) + options.withheld(call))
+            if watch.attended:
+                offering.offer(org, watch)
             if plan:
                 _begin(org, plan)
             if plan and not (org.charter["merge.test"] or plan["charter"].get("merge.test")):

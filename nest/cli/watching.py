@@ -162,6 +162,15 @@ class Watch:
         self._await_news(0.1)
         return request.id in self.org.state.requests
 
+    def ask(self, prompt: str) -> str:
+        self.keyboard.listen()
+        self.say(prompt, end="")
+        return self.keyboard.line(self._pause)
+
+    def _pause(self) -> bool:
+        self.org.await_news(0.1)
+        return True
+
     def _ask(self, request: Request) -> str:
         self.keyboard.listen()
         self.say(PROMPTS[request.topic], end="")

@@ -90,13 +90,12 @@ def test_overlapping_claims_and_paths_outside_are_refused(pair):
     assert not pair.member("bob").claims
 
 
-def test_an_overlap_in_separate_worktrees_warns_both_once(pair):
+def test_two_may_edit_one_file_in_separate_worktrees(pair):
     edit(pair, "ann", "a.py")
 
-    first, second = edit(pair, "bob", "a.py"), edit(pair, "bob", "a.py")
+    answer = edit(pair, "bob", "a.py")
 
-    assert (first.decision, "ann is also editing a.py" in first.context, second.context) == ("", True, "")
-    assert "bob is also editing a.py" in pair.tool("ann", command="ls")[1].context
+    assert (answer.decision, answer.context) == ("", "")
 
 
 def test_an_attended_sessions_claim_ends_when_it_commits(terminals):

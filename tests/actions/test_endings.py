@@ -132,7 +132,7 @@ def test_retiring_does_not_finish_a_task_before_its_children(office):
 
 
 def test_work_that_is_canceled_while_its_tests_run_does_not_land(office, monkeypatch):
-    office.init()
+    office.init("merge.test=true")
     office.hire("ann")
     monkeypatch.setattr(running, "test", lambda org, _: tasking.cancel(Org(org.folder), Caller("human"), 1) or ("", ""))
     finish(office, "ann", bad="x")

@@ -65,7 +65,7 @@ def test_clean_completions_wake_nobody_until_the_plan_ends(office):
     assert mail.waking(office.org.state, "executive") == []
     finish(office, "task-3", b="two")
 
-    assert "2 of 2 tasks have landed (untested)" in office.prompt("executive").context
+    assert "2 of 2 tasks have landed on main" in office.prompt("executive").context
     assert Path(office.member("executive").workspace.cwd, "b.txt").exists()
 
 

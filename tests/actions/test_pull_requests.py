@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from nest.actions import autonomy
 from nest.org import events
 from nest.views import pull_request
 from nest.workspace import remotes
@@ -55,6 +56,7 @@ def test_all_work_starts_from_the_base_and_lands_on_the_branch_and_the_checkout_
 
 
 def test_a_session_starts_an_org_on_a_branch(office):
+    autonomy.remember("contained", False)
     said = office.hook("", "UserPromptSubmit", str(uuid.uuid4()), prompt="/nest:start --branch csv Greet --base main")
 
     assert "lands on csv" in said.output["systemMessage"]

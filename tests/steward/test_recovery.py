@@ -310,7 +310,9 @@ def test_the_notify_command_gets_each_need_once_as_text(office, scene, tmp_path)
 def test_a_notify_command_that_fails_is_noted_and_stops_nothing(office, scene):
     office.init("notify=exit 3")
     office.hire("ann")
+    office.hire("bob")
 
+    office.nest("escalate", "--reason", "Which port?", by="bob")
     scene.kill("ann")
     scene.wait()
 

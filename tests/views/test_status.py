@@ -18,16 +18,19 @@ HOSTILE = "\x1b]0;title\x07\x1b[2J\r\u202e\nNeeds you"
 
 def test_what_needs_you_comes_first_then_what_landed_its_cost_and_the_tree(office):
     checkout(office.repo)
-    request = next(key for key, each in office.org.state.requests.items() if each.topic == "permission")
+    question, request = office.org.state.requests
     lines = office.nest("status").splitlines()
     assert lines[:-2] == [
         "checkout  Replace the checkout with a one-page flow that takes cards",
         "",
         "Needs you",
-        "- receipts: Should receipts come from orders@ or from support@?",
+        f"- Request {question}, from receipts:",
+        "  | Should receipts come from orders@ or from support@?",
         "    nest msg receipts 'YOUR ANSWER'",
-        "- payments: Bash(npm install stripe)",
+        f"- Request {request}, from payments:",
+        "  | Bash(npm install stripe)",
         f"    nest approve {request}",
+        f"    nest deny {request} --reason 'WHY'",
         "",
         "Landed  6 of 12 tasks",
         "        #6 Verify webhooks  12m ago",
