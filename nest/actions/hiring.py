@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from nest import harness
-from nest.actions import callers, consent, signals
+from nest.actions import callers, consent, environments, signals
 from nest.errors import Refused
 from nest.org import Record, budget, chart, events, rights, routing, tasks
 from nest.org.state import EXECUTIVE, HUMAN, NEST, REFINERY, Member
@@ -89,6 +89,7 @@ def hire(org: Org, caller: Caller, terms: Terms, *more: Event) -> Member:
         check_harness(org, terms, str(given["permission"]), [*callers.rules_of(org, caller.name), *terms.allow])
         work = _work(org, caller, terms)
         org.write(given, "members", terms.name, "rights.json")
+        environments.hand_down(org, caller.name, terms.name, by_nest=bool(more))
         hired = events.Hired(
             member=terms.name, supervisor=caller.name, role=terms.role, usd=usd,
             backend=terms.backend, mode=terms.mode, model=terms.model, cwd=terms.cwd, isolated=isolated,

@@ -6,7 +6,7 @@ import graphlib
 from typing import TYPE_CHECKING, Any
 
 from nest import harness
-from nest.actions import amending, consent, plan_forms, signals
+from nest.actions import amending, consent, environments, plan_forms, signals
 from nest.actions.callers import Caller
 from nest.actions.plan_forms import SIGNALS
 from nest.errors import Refused
@@ -109,6 +109,7 @@ def propose(org: Org, caller: Caller, plan: dict[str, Any]) -> int:
             raise Refused("limits.max_depth leaves no level for the plan's members; do the work yourself")
         if not plan["tasks"] and org.state.plan != "red":
             raise Refused(f"the plan needs 1 to {MOST_TASKS} `tasks`; `nest plan --help` shows the form")
+        environments.remember(org, caller.name)
         return _put(org, caller.name, _with_test_allowed(org, plan))
 
 

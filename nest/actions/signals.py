@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from nest.harness import MARK
 from nest.harness.claude import start as claude_start
 from nest.org import mail
 from nest.store import files, place, processes
@@ -65,6 +66,7 @@ def ensure_steward(org: Org) -> None:
         subprocess.Popen(
             [*place.nest_command(), "steward", org.folder],
             cwd=org.root,
+            env={name: value for name, value in os.environ.items() if name != MARK},  # or it would end with the hire
             stdin=subprocess.DEVNULL,
             stdout=faults,
             stderr=faults,

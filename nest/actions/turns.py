@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 
 from nest.actions import signals, spending
@@ -92,6 +93,18 @@ def end(org: Org, member: Member, message: str, waits_for: Wait) -> None:
     else:
         stopped.waiting = "" if turn.typed else waits_for
         signals.commit(org, _report(org, member, text or "(no message)", bool(waits_for)), stopped)
+
+
+def end_without_hook(org: Org, member: Member, message: str) -> None:
+    """The turn is over, and its Stop hook has not filed it."""
+    gone = not os.path.isdir(member.workspace.cwd)
+    cause = f"its folder, {member.workspace.cwd}, is gone" if gone else "a hook failed; `nest doctor` shows how"
+    end(org, member, f"{message}\n\n[nest: filed without the checks at a turn's end, since {cause}.]", "")
+
+
+def add_afterword(org: Org, member: Member, message: str) -> None:
+    """What a member said after its turn was filed. It wakes nobody."""
+    signals.commit(org, events.Sent(member=member.name, to=member.supervisor, kind="report", text=message))
 
 
 def _report(org: Org, member: Member, text: str, waiting: bool) -> events.Sent:

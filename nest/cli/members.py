@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import sys
 import time
 from collections.abc import Callable
 
 from nest import harness
-from nest.actions import callers, hiring, mailing, retiring, signals
+from nest.actions import attaching, callers, environments, hiring, mailing, retiring, signals
 from nest.cli.invocation import Invocation
 from nest.cli.money import SIGNALS, stated
 from nest.cli.parsing import argument, command, flag
@@ -17,12 +18,14 @@ from nest.errors import Refused
 from nest.harness.claude import install as claude_install
 from nest.org import budget, chart, mail
 from nest.org.state import Member
-from nest.store import finding, processes, settings
+from nest.steward import keeper
+from nest.store import finding, place, processes, settings
 from nest.store.org import Org
 from nest.views import text
 from nest.workspace import git
 
 PATIENCE = 100.0  # seconds; a session's shell gives a command 120
+TERMINAL = r"TERM|COLORTERM|TMUX|STY$|SSH_(TTY|CONNECTION)|LANG|LC_|(WAYLAND_)?DISPLAY"  # variables that describe one
 BACKEND = argument("--backend", "the harness", choices=list(harness.HARNESSES))
 
 
@@ -113,19 +116,29 @@ def hire(call: Invocation) -> None:
 
 @command("attach", "nest attach parser", argument("name", "the member", metavar="NAME"))
 def attach(call: Invocation) -> None:
-    """Open a member's session in this terminal. Elsewhere, print the command."""
-    member = callers.known(call.org.state, call.args.name)
+    """Take a hire's session into this terminal. Elsewhere, print the command.
+
+    Commands that it is running are ended, and it carries on in front of you. `nest inspect` only looks.
+    """
+    org = call.org
+    member = callers.known(org.state, call.args.name)
     if not member.session.id:
         raise Refused(f"{member.name} has no session yet; `nest status` says why")
-    if not member.session.job and processes.alive(member):
+    if not member.session.job and processes.alive(member) and not keeper.holds(org, member):
         raise Refused(f"{member.name}'s session is in use elsewhere; `nest inspect {member.name}` shows it")
-    words = harness.get(member.backend).attach(harness.occupant(member))
+    occupant, cwd = harness.occupant(member), member.workspace.cwd
+    occupant.folder = org.path("members", member.name)
+    words = harness.get(member.backend).attach(occupant)
+    kept = os.path.isfile(os.path.join(occupant.folder, keeper.LOCK)) and not member.attended
     if call.args.json or call.session[0] or not sys.stdout.isatty():
-        return call.show(
-            f"cd {shlex.quote(member.workspace.cwd)} && {shlex.join(words)}", command=words, cwd=member.workspace.cwd
-        )
-    os.chdir(member.workspace.cwd)
-    os.execvp(words[0], words)
+        words = [*place.nest_command(), "attach", member.name, "--org", org.name] if kept else words
+        return call.show(f"cd {shlex.quote(cwd)} && {shlex.join(words)}", command=words, cwd=cwd)
+    os.chdir(cwd)
+    if kept:
+        attaching.take_over(org, member)
+    terminal = {name: value for name, value in os.environ.items() if re.match(TERMINAL, name)}
+    hirers = {name: value for name, value in environments.of(org, member.name).items() if not re.match(TERMINAL, name)}
+    os.execvpe(words[0], words, {**hirers, **terminal} if kept else os.environ)
 
 
 @command(

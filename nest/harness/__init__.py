@@ -7,6 +7,7 @@ from nest.org import Record
 HARNESSES = {"claude": "nest.harness.claude.adapter", "codex": "nest.harness.codex"}
 OURS = "[nest]"  # begins every prompt that nest writes, which tells it from a person's
 WAKE = "nest has mail"
+MARK = "NEST_STARTED_BY"  # a variable that all that a hire starts inherits, and by which that is ended
 # What reading a transcript's line of the wrong shape can raise. Such a line is passed over.
 MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 
@@ -70,7 +71,7 @@ class Call(Record):
     permission: str = ""
     subagent: bool = False
     unbriefed: bool = False  # the session became a member after its start
-    batch: bool = False  # the process ends with the turn, so no hook may wait in it
+    batch: bool = False  # it has no terminal, so no hook may wait in it
     reason: str = ""  # of a start or an end: startup, resume, compact, clear, fork or other
     origin: Literal["", "person", "nest", "wake", "harness"] = ""  # of a prompt
     text: str = ""  # the prompt, the turn's last message, the error, or the question asked
@@ -106,9 +107,12 @@ class Launch(Record):
     cwd: str = ""
     branch: str = ""
     common: str = ""
-    folder: str = ""  # the member's own, for settings; `output.log` there takes what a batch process prints
+    root: str = ""  # the person's own checkout
+    environment: Mapping[str, str] = {}  # its hirer's
+    folder: str = ""  # the member's own, for settings; `output.log` there takes what its process prints
     plugin: str = ""
     prompt: str = ""
+    by_human: str = ""  # the part of the prompt that the human wrote, which alone may name a file to bring in
     model: str = ""
     mode: str = ""
     permission: str = ""
@@ -132,6 +136,7 @@ class Occupant(Record):
     pid: int = 0
     birth: str = ""
     gone: bool = False
+    folder: str = ""  # as in its launch
     transcript: str = ""
     cwd: str = ""
     branch: str = ""

@@ -12,22 +12,22 @@ from nest.errors import Refused
 from nest.harness import Launch
 
 
-def program(name: str, package: str) -> str:
-    found = shutil.which(name)
+def program(name: str, package: str, path: str | None = None) -> str:
+    found = shutil.which(name, path=path) or shutil.which(name)
     if not found:
         raise Refused(f"`{name}` is not on the PATH; install it with `npm install -g {package}`")
     return found
 
 
-def detach(command: list[str], launch: Launch, variables: dict[str, str]) -> int:
-    """Run a session in the background with the prompt on standard input, which has no size limit."""
+def detach(command: list[str], launch: Launch, variables: dict[str, str], stdin: str = "") -> int:
+    """Run a session in the background with the prompt, or else `stdin`, on standard input, which has no size limit."""
     with tempfile.TemporaryFile() as prompt, open(os.path.join(launch.folder, "output.log"), "wb") as output:
-        prompt.write(launch.prompt.encode(errors="replace"))
+        prompt.write((stdin or launch.prompt).encode(errors="replace"))
         prompt.seek(0)
         process = subprocess.Popen(
             command,
             cwd=launch.cwd,
-            env={**os.environ, **variables},
+            env={**(launch.environment or os.environ), **variables},
             stdin=prompt,
             stdout=output,
             stderr=output,

@@ -36,10 +36,8 @@ class Session(Record):
     handover_reason: str = ""
 
     def launch(self, ticket: str) -> None:
-        """A new session has a ticket. One that is resumed has none, and keeps its job."""
-        self.ticket, self.spawned, self.pid, self.exited = ticket, False, 0, False
-        if ticket:
-            self.job = ""
+        """A new session has a ticket, and one that is resumed has none."""
+        self.ticket, self.spawned, self.pid, self.job, self.exited = ticket, False, 0, "", False
 
     def attach_process(self, pid: int, birth: str, job: str, transcript: str) -> None:
         self.pid, self.birth, self.job, self.transcript, self.exited = pid, birth, job or self.job, transcript, False

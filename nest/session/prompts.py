@@ -29,6 +29,7 @@ def _begin(org: Org, member: Member, call: Call) -> Reply | None:
         return _cancel_wake(org, member)
     # The harness's own prompts, such as a subagent's result, continue what the last turn was.
     typed = call.origin == "person" or (call.origin == "harness" and member.turn.typed)
+    typed &= member.attended or not call.batch  # nobody can type in a session that a keeper holds
     mid_turn = _is_mid_turn(org, member, woken)
     if stopped := delivery.brake(org, member, typed or (member.turn.typed and mid_turn)):
         if not org.state.halted:

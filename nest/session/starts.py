@@ -24,4 +24,8 @@ def end(org: Org, member: Member, call: Call) -> None:
 
         seating.note_exited(org, member)
     elif call.reason != "clear":
+        if not (call.batch or call.job) and call.pid == member.session.pid and not org.state.halted:
+            from nest.actions import attaching
+
+            attaching.hand_back(org, member)
         signals.ensure_steward(org)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
 from nest.actions import spending, turns
+from nest.errors import Refused
 from nest.harness import Reply
 from nest.org import mail, tasks
 from nest.org.state import REFINERY
@@ -22,16 +25,33 @@ ASK_STATUS = (
 
 
 def stop(org: Org, member: Member, call: Call) -> Reply | None:
-    if member.phase == "idle" and turns.message_hash(call.text) == member.turn.last_message_hash:
-        return None
+    """The user's own Stop hook may make the turn go on. A halt prevails over that."""
+    again = member.phase == "idle" and member.turn.last_message_hash and call.batch and not member.attended
+    repeated = member.phase == "idle" and turns.message_hash(call.text) == member.turn.last_message_hash
     spending.count(org, member)
+    if again:
+        if call.text and not repeated:
+            turns.add_afterword(org, member, call.text)
+        return Reply(halt="nest: the turn was made to go on, and did nothing more.")
+    reply = None if repeated else _finish(org, member, call)
+    if not (reply and reply.context) and (stopped := delivery.brake(org, member, member.turn.typed)):
+        return Reply(halt=stopped, notice=reply.notice if reply else "") if call.can_end_turn else reply
+    return reply
+
+
+def _finish(org: Org, member: Member, call: Call) -> Reply | None:
     if member.reviews:
         from nest.session import verdicts
 
         return verdicts.stop(org, member, call)
     waits_for, leaving = _waits_for(org, member, call), _has_seen_retirement(org, member)
-    if not waits_for and not leaving and _can_be_prolonged(org, member) and (more := _unfinished(org, member, call)):
-        return Reply(context=more)
+    if not waits_for and not leaving and _can_be_prolonged(org, member):
+        try:
+            if more := _unfinished(org, member, call):
+                return Reply(context=more)
+        except (OSError, Refused) as error:
+            cause = error if os.path.isdir(member.workspace.cwd) else f"{member.workspace.cwd} is gone"
+            call.text += f"\n\n[nest: its work could not be checked: {cause}]"
     end_turn(org, member, call)
     return Reply(notice=delivery.for_person(org, member))
 
@@ -112,7 +132,8 @@ def _has_changes(member: Member) -> bool:
 
 
 def failure(org: Org, member: Member, call: Call) -> None:
-    if not call.subagent:
+    """A hire's keeper sees the error too, and records it."""
+    if not call.subagent and (member.attended or not call.batch):
         from nest.actions import faults
 
         spending.count(org, member)

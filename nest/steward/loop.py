@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -13,9 +12,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 
-from nest.actions import signals, spending, supervision
-from nest.harness import codex
-from nest.harness.claude import launch as claude_launch
+from nest.actions import environments, signals, spending, supervision
 from nest.org import duties
 from nest.steward import orphans, relay, roster
 from nest.store import files, place, processes
@@ -29,12 +26,6 @@ ROUNDS = 0.25 if processes.PROC else 2.0  # between looks at transcripts and chi
 LINGER = 1.0  # at rest before it exits
 LATE = 30.0  # a tick this late means that the machine slept
 SKEW = 2.0  # and this much between the two clocks, that the time was changed
-
-# What marks a process as part of the session that happened to start the steward.
-INHERITED = re.compile(
-    rf"NEST_(TICKET|POST|SESSION|FORWARDED)|GIT_(DIR|INDEX_FILE|WORK_TREE)|{claude_launch.SESSION_MARKS}"
-    rf"|{codex.SESSION_MARKS}"
-)
 
 
 class Steward:
@@ -161,7 +152,7 @@ class Steward:
 def main(folder: str) -> None:
     if sys.platform != "win32" and os.fork():  # so that ending the hook's process tree does not end it
         os._exit(0)
-    for name in [name for name in os.environ if INHERITED.fullmatch(name)]:
+    for name in os.environ.keys() - environments.own().keys():  # the marks of the session that happened to start it
         del os.environ[name]
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's `&` ignores it, and sessions would inherit that
     org = Org(folder)

@@ -7,11 +7,22 @@ import shutil
 import time
 
 from nest import harness
-from nest.actions import branches, callers, faults, recovery, retiring, running, seating, spending, worktrees
+from nest.actions import (
+    branches,
+    callers,
+    environments,
+    faults,
+    recovery,
+    retiring,
+    running,
+    seating,
+    spending,
+    worktrees,
+)
 from nest.errors import Refused
 from nest.org import rights
-from nest.org.state import Member
-from nest.steward import plugin
+from nest.org.state import HUMAN, Member
+from nest.steward import keeper, leftovers, plugin
 from nest.store import files, place, processes
 from nest.store.org import Org
 from nest.views import briefs
@@ -23,6 +34,12 @@ LAST_HOOK = 0.5  # seconds for a hook that outlives its session
 def post_folder(org: Org, member: Member) -> str:
     posts = harness.get(member.backend).posts(org.charter["sandbox"])
     return layout.post_folder(org.root, org.name, member.name) if posts else ""
+
+
+def _by_human(org: Org, member: Member) -> str:
+    task = org.state.tasks.get(member.task)
+    own_task = org.text(task.offset) if task and task.author == HUMAN else ""
+    return f"{org.text(org.state.objective_offset)}\n{own_task}"
 
 
 def _spawn(org: Org, member: Member, ticket: str, prompt: str) -> None:
@@ -39,6 +56,9 @@ def _spawn(org: Org, member: Member, ticket: str, prompt: str) -> None:
         read_only=member.read_only,
         session=member.session.id,
         common=org.common,
+        root=org.root,
+        environment=environments.of(org, member.name),
+        by_human=_by_human(org, member) if ticket else "",
         folder=folder,
         plugin=plugin.copy_for(org),
         prompt=prompt,
@@ -107,7 +127,16 @@ def stop(org: Org, name: str) -> None:
     member = org.state.find(name)
     if member and not member.attended and member.session.has_process:
         faults.stop(org, member)
+        _await_keeper(org, member)
         seating.note_exited(org, member)
+
+
+def _await_keeper(org: Org, member: Member) -> None:
+    """It counts the last request and ends the session's commands. If it was killed, they are ended here."""
+    lock = org.path("members", member.name, keeper.LOCK)
+    if os.path.isfile(lock):
+        with files.Held(lock, Org.patience):
+            leftovers.end(leftovers.mark(org, member))
 
 
 def reap(org: Org, job: str) -> None:
@@ -118,7 +147,7 @@ def reap(org: Org, job: str) -> None:
 
 def _last_words(org: Org, member: Member) -> str:
     path = org.path("members", member.name, "output.log")
-    if member.mode != "batch" or not os.path.isfile(path):
+    if not os.path.isfile(path):
         return ""
     return " ".join(files.tail(path, 400).decode(errors="replace").split())
 
@@ -136,7 +165,7 @@ def unstarted(org: Org, name: str) -> None:
 
 
 def crashed(org: Org, name: str) -> None:
-    """In batch mode an API error ends the process and fires no hook, so the transcript is asked."""
+    """An API error may end the process and fire no hook, so the transcript is asked."""
     member = org.state.members.get(name)
     if member is None or processes.alive(member):
         return
@@ -174,6 +203,7 @@ def clear(org: Org, name: str) -> None:
     stop(org, name)
     spending.count(org, member)
     running.release_all(org, member)
+    environments.forget(org, name)
     space, saved, trouble = member.workspace, "", ""
     if space.branch:
         try:

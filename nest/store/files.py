@@ -65,12 +65,12 @@ def tail(path: str, size: int = 200_000) -> bytes:
         return file.read()
 
 
-def replace(path: str, data: bytes) -> None:
+def replace(path: str, data: bytes, mode: int = 0o666) -> None:
     """Readers see the old content or the new, never part of it."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     draft = f"{path}.{os.urandom(6).hex()}.tmp"
     try:
-        with open(draft, "xb") as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
         os.replace(draft, path)
     finally:

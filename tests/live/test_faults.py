@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from nest.org import events
+from nest.rehearsal.home import NEST, PLUGIN
 from nest.rehearsal.script import bash, error, hang, hold, tool
 from tests.live.watch import Watch, fails
 
@@ -32,24 +32,6 @@ def test_a_killed_hire_carries_on_in_one_process_and_its_command_is_ended(home, 
     home.until(lambda: command not in home.processes(), "the command to end")
     assert len(home.api.of("boss", "ann is lost")) == 1
     assert len(org.running("ann")) <= 1
-
-
-def test_a_hire_that_claude_code_restarts_first_is_reported_and_not_doubled(home):
-    org = Watch(home)
-    home.api.script("ann", hang(), "Finished after all.")
-    org.hire("ann")
-    home.sent("ann")
-
-    steward = org.steward()
-    with org.org:  # so that it is not stopped with the lock in hand
-        os.kill(steward, signal.SIGSTOP)
-    os.kill(org.member("ann").session.pid, signal.SIGKILL)
-
-    org.human_gets("Finished after all.")
-    os.kill(steward, signal.SIGCONT)
-    org.rests()
-    assert len(org.alerts("ann was lost")) == 1
-    assert org.running("ann") == [org.member("ann").session.pid]
 
 
 @MODES
@@ -186,10 +168,11 @@ def test_a_hung_request_is_nudged_twice_then_judged_then_restarted(home):
 
 def test_an_interrupted_turn_is_nudged_back_to_work(home):
     org = Watch(home)
-    home.api.script("ann", hang(), "Carrying on.")
+    home.api.script("ann", hang(), hang(), "Carrying on.")
     org.hire("ann")
     home.sent("ann")
-    terminal = home.terminal("claude", "attach", org.member("ann").session.job)
+    terminal = home.terminal(*NEST, "attach", "ann")
+    home.sent("ann", "A person has opened your session")
     terminal.wait_for("esc to interrupt")
 
     terminal.press("esc")
@@ -237,18 +220,11 @@ def test_a_replacement_gets_task_worktree_and_mail_and_the_old_session_can_do_no
     org.human_gets("Took over.")
     assert "half.txt" in home.api.of("ann")[3].results[0]
     home.api.script("ann", then=bash("touch revived.txt"))
-    home.claude("respawn", old.session.job, cwd=old.workspace.cwd)
-    home.until(lambda: org.events("reaped"), "the revived session to be stopped")
+    plugin = ("--plugin-dir", PLUGIN)
+    revived = home.claude("-p", "--resume", old.session.id, *plugin, stdin="Go on.", cwd=old.workspace.cwd)
+    assert "no longer fills its position" in revived.stdout
     assert not os.path.exists(os.path.join(old.workspace.cwd, "revived.txt"))
     assert org.running("ann") == [org.member("ann").session.pid]
-
-
-QUESTION = {
-    "question": "Which port?",
-    "header": "Port",
-    "multiSelect": False,
-    "options": [{"label": "80", "description": "plain"}, {"label": "443", "description": "secure"}],
-}
 
 
 @pytest.mark.parametrize(
@@ -256,9 +232,8 @@ QUESTION = {
     [
         bash("nest report --status blocked --summary 'Which port?'"),
         bash("nest report --status failed --summary 'Which port?'"),
-        tool("AskUserQuestion", questions=[QUESTION]),
     ],
-    ids=["blocked", "failed", "question"],
+    ids=["blocked", "failed"],
 )
 def test_a_question_wakes_the_supervisor_and_the_answer_gets_back(home, asking):
     org, answer = Watch(home), bash("nest msg ann 'Use 443.'")
@@ -328,7 +303,7 @@ def test_what_needs_the_human_shows_in_the_executives_terminal(home):
     terminal.wait_for("nest resume")
 
 
-def test_a_session_whose_process_outlived_its_stop_is_resumed_and_not_copied(home):
+def test_a_session_whose_process_hangs_on_its_way_out_is_resumed_and_not_doubled(home):
     org = Watch(home)
     home.api.script("ann", "First.", then="Second.")
     org.hire("ann")
@@ -336,10 +311,11 @@ def test_a_session_whose_process_outlived_its_stop_is_resumed_and_not_copied(hom
     org.rests()
     slow = org.member("ann")
     os.kill(slow.session.pid, signal.SIGSTOP)
-    org.org.append(events.Exited(member="ann"))  # as when `claude stop` meets a restart whose pid no hook has told yet
+    home.nest("halt")
+    home.nest("resume")
 
     home.nest("msg", "ann", "Once more.")
 
     org.human_gets("Second.")
     assert {request.session for request in home.api.of("ann")} == {slow.session.id}
-    assert [row["sessionId"] for row in org.listed()] == [slow.session.id]
+    assert org.running("ann") == [org.member("ann").session.pid]

@@ -129,7 +129,7 @@ def test_compaction_clear_and_a_resumed_session_are_all_counted(home):
     home.nest("resume")
     home.nest("msg", "ann", "Go on.")
     mail(home, "Answer 2.")
-    terminal = home.interactive(*home.json("attach", "ann")["command"][1:])
+    terminal = home.terminal(*home.json("attach", "ann")["command"]).ready()
     terminal.type("/compact")
     terminal.wait_for("Compacted")
     home.until(lambda: home.json("ledger")["unlisted_usd"], "the status line to tell what compaction cost")

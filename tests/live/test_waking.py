@@ -1,6 +1,8 @@
 """Whoever has mail is woken for it, once, and nobody is woken for nothing."""
 
 import json
+import os
+import signal
 import threading
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from nest.harness import WAKE
 from nest.rehearsal.script import bash, hold
 from tests.live.org import at_rest, becomes, found, gated, hire, inbox, member, reported
+from tests.live.watch import Watch
 
 PAST_THE_WAKE_LIMIT = 12
 
@@ -55,7 +58,7 @@ def test_a_member_whose_process_is_gone_is_resumed_once_for_two_senders(home, mo
     hire(home, "ann", "--mode", mode)
     session = becomes(home, "ann", "idle")["session"]
     if mode == "bg":
-        home.claude("stop", session[:8])
+        os.kill(Watch(home, found=False).member("ann").session.pid, signal.SIGTERM)
     at_rest(home)
 
     senders = [threading.Thread(target=home.nest, args=("msg", "ann", text)) for text in ("first!", "second!")]
@@ -165,8 +168,8 @@ def test_a_notification_queued_behind_an_empty_wake_still_reaches_the_model(home
     reported(home, "api", "ok")
     terminal.ready().type("/help")  # an open dialog holds both back
     terminal.wait_for("For more help")
-    for signal, mark in (("go", "one"), ("next", "two")):
-        (home.root / signal).touch()
+    for cue, mark in (("go", "one"), ("next", "two")):
+        (home.root / cue).touch()
         home.until(lambda mark=mark: not any(f"{home.root}/{mark}" in line for line in home.processes().values()))
     terminal.press("esc")
 

@@ -39,4 +39,6 @@ def stop(member: Occupant) -> None:
 
 
 def attach(member: Occupant) -> list[str]:
-    return ["claude", "attach", member.job] if member.job else ["claude", "--resume", member.session]
+    from nest.harness.claude import launch as claude_launch
+
+    return claude_launch.attach(member)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 import os
-import re
 import shlex
 import subprocess
-import time
+import sys
 from typing import Any
 
 from nest.errors import Refused
 from nest.harness import Launch, Occupant, launching
 from nest.harness.claude import sandbox as claude_sandbox
+from nest.harness.claude import servers
 from nest.store import files, place, processes
 from nest.workspace import seal
 
 PACKAGE = "@anthropic-ai/claude-code"
+COMMAND = "command.json"  # in a member's folder: how its session was last started
 # Variables that only its sessions' hooks and commands have.
 SESSION_MARKS = (
     r"CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|ENV_FILE|JOB_DIR|PROJECT_DIR|PLUGIN_(ROOT|DATA)|BG_.*)"
@@ -35,77 +38,63 @@ def refuses(terms: Launch) -> str:
 
 
 def _settings(launch: Launch) -> dict[str, Any]:
-    """The background service gives every session its first caller's environment, so ours travels here."""
     settings: dict[str, Any] = {}
     if launch.sealed:
-        settings = claude_sandbox.settings(launch.cwd, launch.common, launch.post, os.environ, launch.branch)
-    variables = {"NEST_TICKET": launch.ticket, "NEST_POST": launch.post, "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP": "1000"}
+        settings = claude_sandbox.settings(launch.cwd, launch.common, launch.post, launch.environment, launch.branch)
+    variables = {"NEST_TICKET": launch.ticket, "NEST_POST": launch.post}
     settings.setdefault("env", {}).update(variables)
     settings.setdefault("permissions", {}).setdefault("allow", []).extend(launch.allow)
     settings["permissions"].setdefault("deny", []).extend(UNFIT_TOOLS)
-    settings["worktree"] = {"bgIsolation": "none"}
-    settings["statusLine"] = {
+    settings["disabledMcpjsonServers"] = servers.unapproved(launch.cwd, launch.root, launch.environment)
+    settings["statusLine"] = {  # for a terminal that attaches
         "type": "command",
         "command": shlex.join([*place.nest_command(launch.plugin), "statusline"]),
     }
     return settings
 
 
-def start(launch: Launch) -> tuple[int, str]:
-    claude, settings = launching.program("claude", PACKAGE), os.path.join(launch.folder, "settings.json")
+def flags(launch: Launch) -> list[str]:
+    """Those of a hire's session, in a person's terminal too. A resumed session is given them anew."""
+    settings = os.path.join(launch.folder, "settings.json")
     files.write_json(settings, _settings(launch))
-    flags = [f"--model={launch.model}", "--permission-mode", launch.permission]
-    flags += ["--plugin-dir", launch.plugin, "--settings", settings]
-    flags += claude_sandbox.FLAGS if launch.sealed else ()
-    resume = ["--resume", launch.session] if launch.session else []
-    if launch.mode == "batch":
-        return launching.detach([claude, "-p", *flags, *resume], launch, {}), ""
-    if resume:
-        _await_exit(claude, launch)
-    # A background session keeps its flags, and resuming it with any would start a copy.
-    code, output = _run([claude, "--bg", *(resume or ["--name", launch.name, *flags])], launch.cwd, launch.prompt)
-    started = re.search(r"^backgrounded\W+(\w+)", output, re.MULTILINE)
-    if code or not started:
-        if "not trusted" in output:
-            raise Refused("Claude Code does not trust this folder; run `claude` in it once and accept")
-        raise Refused(f"Claude Code did not start: {' '.join(output.split())[-400:] or f'exit code {code}'}")
-    if resume and "started a copy" in output:
-        stop(Occupant(job=started[1]))
-        raise Refused("Claude Code still had the session running, and started a copy, which was stopped")
-    return 0, started[1]
+    found = ["--name", launch.name, f"--model={launch.model}", "--permission-mode", launch.permission]
+    found += ["--plugin-dir", launch.plugin, "--settings", settings]
+    found += claude_sandbox.FLAGS if launch.sealed else ()
+    return found
 
 
-def _await_exit(claude: str, launch: Launch) -> None:
-    """`claude stop` returns before a slow process has ended, and resuming then starts a copy with none of its flags."""
-    deadline = time.monotonic() + 30
-    while time.monotonic() < deadline:
-        listing = _run([claude, "agents", "--json"], launch.cwd, "")[1]
-        row = re.search(rf'"id": *"(\w+)"[^{{}}]*"sessionId": *"{re.escape(launch.session)}"', listing)
-        if not row:
-            return
-        stop(Occupant(job=row[1]))
-    raise Refused("Claude Code could not stop the session's earlier process")
+def start(launch: Launch) -> tuple[int, str]:
+    """Start the session's keeper. The session's first hook tells its own process."""
+    from nest.harness.claude import install, stream
+
+    claude = launching.program("claude", PACKAGE, launch.environment.get("PATH"))
+    if launch.mode != "batch" and not launch.session and not install.trusts(launch.root):
+        raise Refused("Claude Code does not trust this folder; run `claude` in it once and accept")
+    command = [claude, *flags(launch)]
+    files.write_json(os.path.join(launch.folder, COMMAND), command)
+    order = {
+        "command": [*command, *stream.FLAGS, *(["--resume", launch.session] if launch.session else [])],
+        "cwd": launch.cwd,
+        "prompt": stream.blocks(launch.prompt, launch.by_human),
+    }
+    keeper = [sys.executable, "-I", "-S", os.path.join(launch.plugin, "nest", "steward", "keep.py"), launch.folder]
+    return launching.detach(keeper, launch, {}, json.dumps(order)), ""
+
+
+def attach(member: Occupant) -> list[str]:
+    if member.job:
+        return ["claude", "attach", member.job]
+    path = os.path.join(member.folder, COMMAND)
+    if not (member.folder and os.path.isfile(path)):
+        return ["claude", "--resume", member.session]
+    with open(path, "rb") as file:
+        return [*json.load(file), "--resume", member.session]
 
 
 def stop(member: Occupant) -> None:
-    """The service restarts a background session that was only killed, even one that is already dead."""
+    """Release 0.1.0 gave hires to Claude Code's background service, which restarts a session that was only killed."""
     if member.job:
-        _run([launching.program("claude", PACKAGE), "stop", member.job], os.path.expanduser("~"), "")
+        command = [launching.program("claude", PACKAGE), "stop", member.job]
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            subprocess.run(command, cwd=os.path.expanduser("~"), input=b"", capture_output=True, timeout=60)
     processes.end(member.pid, member.birth)
-
-
-def _run(command: list[str], cwd: str, prompt: str) -> tuple[int, str]:
-    try:
-        done = subprocess.run(
-            command,
-            cwd=cwd,
-            input=prompt.encode(errors="replace"),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=60,
-            check=False,
-            start_new_session=True,
-        )
-    except subprocess.TimeoutExpired:
-        return 1, "it did not answer within a minute"
-    return done.returncode, re.sub(r"\x1b\[[0-9;]*m", "", done.stdout.decode(errors="replace"))

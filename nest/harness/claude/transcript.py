@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
     from nest.org.words import FaultKind
 
+OUTAGE = ("connection error", "unable to connect", "connection refused", "request timed out")
+
 
 def transcripts(transcript: str) -> list[str]:
     folder = os.path.join(transcript.removesuffix(".jsonl"), "subagents")
@@ -44,6 +46,8 @@ def fault_kind(error: str, text: str) -> FaultKind:
     if error in ("authentication_failed", "oauth_org_not_allowed", "billing_error") or "credit balance" in text:
         return "account"
     if error in ("rate_limit", "overloaded") or "overloaded" in text or " 529" in text:
+        return "limited"
+    if error == "server_error" or any(sign in text for sign in OUTAGE):
         return "limited"
     return "context" if "prompt is too long" in text or "context window" in text else "error"
 

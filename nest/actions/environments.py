@@ -1,0 +1,79 @@
+"""The variables that each hire is started with, which are its hirer's.
+
+The steward does the starting, and has whichever environment happened to start it. So a hirer's is kept until its
+hire retires. It holds secrets: it is outside the repository, and only its owner can read it.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import shutil
+
+from nest.harness import MARK
+from nest.harness.claude import start as claude_start
+from nest.org import chart
+from nest.store import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from nest.store.org import Org
+
+FOLDER = "~/.local/state/nest/environments"
+
+
+def own() -> dict[str, str]:
+    """This process's variables, less those that mark it as part of one session, checkout or folder."""
+    from nest.harness import codex
+    from nest.harness.claude import launch as claude_launch
+
+    marks = re.compile(
+        rf"{MARK}|NEST_(TICKET|POST|SESSION|FORWARDED|CONSENT)|GIT_(DIR|INDEX_FILE|WORK_TREE)|(OLD)?PWD|_"
+        rf"|{claude_launch.SESSION_MARKS}|{codex.SESSION_MARKS}"
+    )
+    return {name: value for name, value in os.environ.items() if not marks.fullmatch(name)}
+
+
+def _path(org: Org, *name: str) -> str:
+    """Named by the org's founding, since a repository can be moved."""
+    return os.path.join(os.path.expanduser(FOLDER), f"{org.name}-{org.state.founded}", *name)
+
+
+def _keep(org: Org, name: str, variables: dict[str, str]) -> None:
+    """Where the home folder cannot be written, a hire has the environment of the nearest above it that was kept."""
+    with contextlib.suppress(OSError):
+        os.makedirs(_path(org), mode=0o700, exist_ok=True)
+        files.replace(_path(org, name), json.dumps(variables).encode(), mode=0o600)
+
+
+def of(org: Org, name: str) -> dict[str, str]:
+    for holder in (name, *chart.above(org.state, name)):
+        with contextlib.suppress(FileNotFoundError), open(_path(org, holder), "rb") as file:
+            return dict(json.load(file))
+    return own()
+
+
+def _speaks_for_itself(org: Org, name: str) -> bool:
+    """A hire's commands may be sealed or posted, and a sandbox sets proxies that work only inside it."""
+    member = org.state.members.get(name)
+    return (member is None or member.attended) and not claude_start.in_sandbox()
+
+
+def remember(org: Org, name: str) -> None:
+    """This command is the human's or a member's. The hires that nest makes for them get its environment."""
+    if _speaks_for_itself(org, name):
+        _keep(org, name, own())
+
+
+def hand_down(org: Org, hirer: str, hire: str, by_nest: bool = False) -> None:
+    _keep(org, hire, own() if not by_nest and _speaks_for_itself(org, hirer) else of(org, hirer))
+
+
+def forget(org: Org, name: str) -> None:
+    files.remove(_path(org, name))
+
+
+def forget_all(org: Org) -> None:
+    shutil.rmtree(_path(org), ignore_errors=True)

@@ -1,0 +1,40 @@
+"""A project's MCP servers that the person has not approved. Under -p, Claude Code would start them unasked."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """A file that cannot be read names no server, and approves none."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
+
+
+def unapproved(cwd: str, root: str, environment: Mapping[str, str]) -> list[str]:
+    """Approvals are read in the person's own checkout, `root`, and never where a member can write them."""
+    named = {
+        name
+        for folder in (Path(cwd), *Path(cwd).parents)
+        for name in _read(folder / ".mcp.json").get("mcpServers") or ()
+    }
+    if not named:
+        return []
+    moved, home = environment.get("CLAUDE_CONFIG_DIR"), Path(os.path.expanduser("~"))
+    files = [Path(moved or home / ".claude", "settings.json"), *Path(root, ".claude").glob("settings*.json")]
+    answers = [*map(_read, files), _read(Path(moved or home, ".claude.json")).get("projects", {}).get(root, {})]
+    if any(each.get("enableAllProjectMcpServers") for each in answers):
+        return []
+    approved = {_key(name) for each in answers for name in each.get("enabledMcpjsonServers") or ()}
+    return sorted(name for name in named if _key(name) not in approved)
