@@ -77,7 +77,7 @@ def test_a_hire_in_a_repository_with_no_commit_writes_in_the_checkout_despite_th
 
     hire(home, "ann")
 
-    home.sent("ann", "Task 1 is finalized")
+    home.until(lambda: home.json("task", "list")["tasks"][0]["state"] == "finalized", "the task to end")
     assert (home.repo / "hello.txt").read_text() == "Hello"
     assert home.git("for-each-ref") == ""
 
@@ -110,7 +110,7 @@ def test_an_untrusted_folder_fails_the_hire_and_frees_its_place(make_home):
     hire(home, "ann", "--mode", "batch")
 
 
-@pytest.mark.parametrize("script", ["echo broken install >&2; exit 3", "exec sleep 600"])
+@pytest.mark.parametrize("script", ["echo broken install >&2; exit 3", "[ $1 = daemon ] || exec sleep 600"])
 def test_a_launcher_that_exits_or_never_starts_a_session_fails_the_hire(home, script):
     (home.bin / "claude").unlink()
     (home.bin / "claude").write_text(f"#!/bin/sh\n[ $1 = --version ] && echo 2.1.358 && exit\n{script}\n")
