@@ -68,7 +68,7 @@ def _rights(org: Org, values: dict[str, Any]) -> list[str]:
     """Last, since they are what the human is asked to trust, and the end of a long text is what stays in view."""
     charter, lines = org.charter, []
     setup, test = values.get("merge.setup", charter["merge.setup"]), values.get("merge.test", charter["merge.test"])
-    lines += ["nest runs this in each new worktree:", _indented(setup)] if setup else []
+    lines += ["nest runs this in each new worktree, with the network:", _indented(setup)] if setup else []
     lines += (
         ["Work lands only if this passes:", _indented(test)] if test else ["No test is named: work lands untested."]
     )

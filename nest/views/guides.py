@@ -18,7 +18,7 @@ goal, the files and the check. `scope` (file, module, system) and `ambiguity` (l
 Tasks may share files, a changelog too: nest keeps what both add at one place, and has a member resolve other \
 conflicts. Use `after` only where a task needs another's code. `setup` runs in each new worktree, and `test` must \
 pass there before the plan starts and before each task lands. """
-CONTAINED = '"hosts": ["registry.npmjs.org"]', "`hosts` are all that set-up and members' commands can reach."
+CONTAINED = '"hosts": []', "Set-up has the network. Tests and members reach only `hosts`, such as a package registry."
 ASKING = '"allow": ["Bash(npm test *)"]', "`allow` lists the commands that members need; any other waits for the human."
 AS_HIRE = """
 Proposing ends your turn. The human approves, and you are woken for a problem, or at the end with each task's report, \
