@@ -10,7 +10,7 @@ import tempfile
 import time
 from typing import TYPE_CHECKING
 
-from nest.actions import branches, consent, hiring, retiring, signals
+from nest.actions import branches, consent, environments, hiring, retiring, signals
 from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.org import events, stages, tasks
@@ -59,7 +59,9 @@ def found(cwd: str, name: str, objective: str, chosen: Values, branch: str = "",
     if branch:
         results.create(top, start)
     _register(common)
-    return Org(folder)
+    org = Org(folder)
+    environments.remember(org, HUMAN)
+    return org
 
 
 def _check_apart(common: str, branch: str, charter: Values) -> None:
@@ -90,6 +92,7 @@ def close(org: Org, caller: Caller, force: bool) -> None:
         for member in reversed(list(org.state.members.values())):
             retiring.dismiss(org, member, caller.name)
         signals.commit(org, events.Closed(member=caller.name))
+    environments.forget_all(org)
     branches.tidy(org)
 
 

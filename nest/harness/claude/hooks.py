@@ -67,7 +67,7 @@ def _text(payload: dict[str, Any], *keys: str) -> str:
 def _origin(prompt: str) -> Literal["person", "nest", "wake", "harness"]:
     if prompt.startswith("<task-notification>"):
         return "wake" if WAKE in prompt[:400] else "harness"
-    if f"{WAKE} (inbox)" in prompt[:400]:
+    if f"{WAKE} (inbox)" in prompt[:400] or prompt == f"{OURS} {WAKE}.":
         return "wake"
     untyped = (OURS, "<cross-session-message ", "Your claude.ai usage limit has reset.")
     return "nest" if prompt.startswith(untyped) else "person"
@@ -93,7 +93,17 @@ def _question(question: dict[str, Any]) -> str:
     return f"{question.get('question')} ({options})" if options else str(question.get("question"))
 
 
+def _enclosed(text: str) -> str:
+    """Claude Code puts a hook's words inside this tag, and they may quote a gate, a title or a path."""
+    if "<" not in text or "system-reminder" not in text.lower():
+        return text
+    import re
+
+    return re.sub(r"(?i)<(?=\s*/?\s*system-reminder)", "&lt;", text)
+
+
 def write_reply(event: str, call: Call, reply: Reply) -> dict[str, Any]:
+    reply.context, reply.reason, reply.halt = map(_enclosed, (reply.context, reply.reason, reply.halt))
     output: dict[str, Any] = {"systemMessage": reply.notice} if reply.notice else {}
     specific: dict[str, Any] = {"additionalContext": reply.context} if reply.context else {}
     ring = {"terminalSequence": f"\x1b]9;{reply.ring}\x07\x07"} if reply.ring else {}

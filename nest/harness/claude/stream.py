@@ -67,7 +67,7 @@ class Stream:
         self._send({"type": "user", "message": {"role": "user", "content": content}})
 
     def wake(self) -> None:
-        self.prompt([f"{OURS} {WAKE} (inbox)"])
+        self.prompt([f"{OURS} {WAKE}."])
 
     def hang_up(self) -> None:
         """The session ends once it has nothing more to do."""
