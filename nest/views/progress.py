@@ -80,4 +80,6 @@ def ending(result: dict[str, Any]) -> str:
     if result["needs"]:
         parts += [status.in_lines(need, 2000) for need in result["needs"]]
         parts.append(f"Then `nest run --org {result['org']}` follows it again.")
+    elif result["own_branch"] and result["landed"]:
+        parts.append("`nest diff` shows the result, and `nest pr` pushes it and opens or updates its pull request.")
     return "\n" + "\n\n".join(filter(None, parts))

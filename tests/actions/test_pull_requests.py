@@ -181,6 +181,20 @@ def test_only_the_human_makes_nest_push(office, origin):
     assert (asked.decision, "this pushes" in asked.reason) == ("ask", True)
 
 
+def test_an_undone_task_is_left_out_and_closes_no_issue(office):
+    init(office, "--branch", "csv")
+    start_plan(office, {"title": "One", "source": "acme/shop#7"}, {"title": "Two", "source": "acme/other#8"})
+    finish(office, "task-1", a="one")
+    finish(office, "task-2", b="two")
+    assert "Closes #7\nCloses acme/other#8" in pull_request.body(office.org, "Acme/Shop")
+
+    office.nest("undo", 1)
+    office.steward()
+
+    body = pull_request.body(office.org, "acme/shop")
+    assert "Task 1, One, was undone." in body and "#7" not in body and body.count("###") == 1
+
+
 def test_a_long_text_gives_up_evidence_and_keeps_the_rest(office, monkeypatch):
     init(office, "--branch", "csv")
     start_plan(office, "One", "Two")

@@ -11,7 +11,9 @@ def test_a_person_first_sees_the_daily_commands_and_the_way_to_the_rest(office, 
     said = office.nest()
 
     assert said == office.nest("help") == office.nest("--help") and "`nest help --all`" in said
-    assert {"run", "status", "approve", "pr"} <= set(named(said)) <= set(completion.NAMES) and len(named(said)) <= 12
+    assert {"run", "status", "approve", "diff", "pr"} <= set(named(said)) <= set(completion.NAMES) and len(
+        named(said)
+    ) <= 12
     assert max(map(len, said.splitlines())) <= 80
     monkeypatch.chdir(tmp_path)
     assert office.nest() == said
