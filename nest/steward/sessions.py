@@ -32,7 +32,7 @@ LAST_HOOK = 0.5  # seconds for a hook that outlives its session
 
 
 def post_folder(org: Org, member: Member) -> str:
-    posts = harness.get(member.backend).posts(org.charter["sandbox"])
+    posts = harness.get(member.backend).posts(org.charter.confined)
     return layout.post_folder(org.root, org.name, member.name) if posts else ""
 
 
@@ -66,6 +66,8 @@ def _spawn(org: Org, member: Member, ticket: str, prompt: str) -> None:
         allow=[*callers.rules_of(org, member.name), *own],
         plan_first=bool(member.approach),
         sealed=org.charter["sandbox"],
+        contained=org.charter.contained,
+        hosts=org.charter["permissions.hosts"],
         post=post,
         ticket=ticket,
     )
@@ -94,7 +96,7 @@ def _furnish(org: Org, member: Member) -> None:
     space = member.workspace
     unready = org.path("members", member.name, "unready")  # outlasts a halt, or a steward's death, during set-up
     has_folder = os.path.isdir(space.cwd)
-    if space.isolated or org.charter["sandbox"]:
+    if space.isolated or org.charter.confined:
         if space.start_clean or not space.branch or not has_folder:
             files.replace(unready, b"")
             worktrees.create(org, member)

@@ -120,6 +120,3 @@ def _box(
         env.update({f"GIT_CONFIG_KEY_{count}": "core.excludesFile", f"GIT_CONFIG_VALUE_{count}": str(common / IGNORED)})
         env["GIT_CONFIG_COUNT"] = str(count + 1)
     return box, env
-
-
-unavailable = sandbox.unavailable

@@ -10,10 +10,12 @@ from pathlib import Path
 import pytest
 
 from nest.errors import Refused
+from nest.harness import Launch
 from nest.harness.claude import sandbox as claude_sandbox
+from nest.org.charter import Charter
 from nest.rehearsal.home import KEY
 from nest.rehearsal.script import bash, tool
-from nest.workspace import seal
+from nest.workspace import commands, sandbox, seal
 from nest.workspace.git import git
 
 BRANCH = "nest/acme/ann/work"
@@ -58,9 +60,19 @@ def repo(checkout, monkeypatch):
         yield Path(folder, "my repo")
 
 
+def run_in(folder, command, settings=None, **options):
+    charter = Charter(settings or {"sandbox": True})
+    return seal.run(charter, command, str(folder), 60, commands.environment(), **options)
+
+
+def launch_in(tree, repo, post):
+    folders = {"cwd": tree, "common": repo / ".git", "post": post, "folder": repo / ".git/nest/acme"}
+    return Launch(sealed=True, branch=BRANCH, **{name: str(path) for name, path in folders.items()})
+
+
 @pytest.fixture
 def sealed(repo):
-    return lambda command, **options: seal.run(command, str(repo / ".nest/worktrees/ann"), 60, **options)
+    return lambda command, **options: run_in(repo / ".nest/worktrees/ann", command, **options)
 
 
 def test_a_sealed_gate_finds_no_secret(sealed, monkeypatch):
@@ -87,45 +99,47 @@ def test_a_sealed_gate_writes_only_its_worktree(repo, sealed):
     own = ".nest/worktrees/ann/new"
 
     assert sealed(try_writing(repo, [*PROTECTED, own])).output == f"{own}\n"
-    assert sealed("git status --short; cat; exit 7", stdin="given") == (7, "?? new\ngiven")
+    assert sealed("git status --short; exit 7") == (7, "?? new\n")
 
 
 def test_a_gate_in_the_main_checkout_still_cannot_write_git_or_a_members_tree(repo):
-    assert seal.run(try_writing(repo, PROTECTED), str(repo), 60).output == "outside\n"
+    assert run_in(repo, try_writing(repo, PROTECTED)).output == "outside\n"
 
 
 def test_a_sealed_gate_works_in_a_repository_under_tmp(checkout, tmp_path):
     tree = furnish(checkout, tmp_path)
 
-    assert seal.run(["git", "log", "--format=%s"], str(tree), 60) == (0, "Start\n")
+    assert run_in(tree, "git log --format=%s") == (0, "Start\n")
 
 
 def test_a_sealed_command_has_a_network_only_when_given_one(sealed):
     with socket.create_server(("127.0.0.1", 0)) as server:
-        connect = ["socat", "-u", "/dev/null", f"TCP:127.0.0.1:{server.getsockname()[1]}"]
+        connect = f"socat -u /dev/null TCP:127.0.0.1:{server.getsockname()[1]}"
 
-        assert "Connection refused" in sealed(connect).output
-        assert sealed(connect, network=True) == (0, "")
+        assert "Connection refused\nnest: this ran in the sandbox" in sealed(connect).output
+        assert sealed(connect, set_up=True) == (0, "")
 
 
 def test_without_bubblewrap_nothing_runs(repo, sealed, monkeypatch):
-    assert seal.unavailable() == ""
+    assert sandbox.unavailable() == ""
     monkeypatch.setenv("PATH", str(repo))
 
-    with pytest.raises(Refused, match="needs bubblewrap"):
+    with pytest.raises(
+        Refused, match="needs bubblewrap and socat; install them with `apt-get install bubblewrap socat`"
+    ):
         sealed("true")
 
 
 def test_another_platform_is_refused(monkeypatch):
-    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(sys, "platform", "win32")
 
-    assert "needs Linux" in seal.unavailable()
+    assert "needs macOS, Linux or WSL2" in sandbox.unavailable()
 
 
 @pytest.mark.parametrize(("tree", "post"), [(".", ".nest/post"), (".nest/worktrees/ann", ".git/nest/post")])
 def test_a_layout_that_the_sandbox_cannot_seal_is_refused(repo, tree, post):
     with pytest.raises(Refused, match="own worktree"):
-        claude_sandbox.settings(str(repo / tree), str(repo / ".git"), str(repo / post), os.environ, BRANCH)
+        claude_sandbox.settings(launch_in(repo / tree, repo, repo / post), os.environ)
 
 
 @pytest.fixture
@@ -137,11 +151,11 @@ def home(home):
 
 def member_does(home, *steps, allowed="Bash,Read,Edit,Write,Grep"):
     """The result of each step, from a sealed Claude Code whose rules by default allow every tool."""
-    post = home.repo / ".nest/post/acme/ann"
-    settings = claude_sandbox.settings(str(home.tree), str(home.repo / ".git"), str(post), home.env, BRANCH)
+    launch = launch_in(home.tree, home.repo, home.repo / ".nest/post/acme/ann")
+    settings = claude_sandbox.settings(launch, home.env)
     home.git("gc", "--quiet")
     home.api.script(None, *steps)
-    flags = ("--settings", json.dumps(settings), *claude_sandbox.FLAGS)
+    flags = ("--settings", json.dumps(settings), *claude_sandbox.flags(launch))
     home.claude("-p", "Work.", *flags, "--allowedTools", allowed, cwd=home.tree)
     results = [result for request in home.api.of(None) for result in request.results]
     assert len(results) == len(steps)

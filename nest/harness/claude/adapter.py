@@ -22,8 +22,8 @@ def refuses(terms: Launch) -> str:
     return claude_launch.refuses(terms)
 
 
-def posts(sealed: bool) -> bool:
-    return sealed
+def posts(confined: bool) -> bool:
+    return confined
 
 
 def start(launch: Launch) -> tuple[int, str]:

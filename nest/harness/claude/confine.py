@@ -1,6 +1,7 @@
-"""A PreToolUse hook that keeps a sealed member's file tools in its worktree, the only argument.
+"""A PreToolUse hook that keeps a confined member's file tools in its worktree.
 
-The sandbox covers commands alone, and no permission rule can say "everywhere but here".
+The sandbox covers commands alone, and no permission rule can say "everywhere but here". The arguments are the
+worktree, and for a member that is not sealed the temporary folder of its commands.
 """
 
 import json
@@ -8,13 +9,17 @@ import os
 import sys
 
 
-def objection(tree: str, tool: str, path: str) -> str:
+def objection(tool: str, path: str, tree: str, temporary: str = "") -> str:
     if tool in ("Read", "Grep"):
         # These tools run inside Claude Code, whose environment holds the API key.
-        return "a sealed member cannot read /proc" if path == "/" or f"{path}/".startswith("/proc/") else ""
+        return "nest: /proc cannot be read with this tool" if path == "/" or f"{path}/".startswith("/proc/") else ""
     parts = os.path.relpath(path, tree).split(os.sep)
-    if {"..", ".git", ".claude", ".mcp.json"}.intersection(parts):
-        return f"a sealed member writes only in {tree}, and not git's or Claude Code's own files"
+    if temporary and ".." in parts:
+        inside = path.startswith(os.path.join(temporary, ""))
+        return "" if inside else f"nest: nothing was written. Write in {tree}, or scratch files in {temporary}."
+    # Claude Code asks before an edit of its own files, and a member that is not sealed may ask.
+    if {"..", ".git", *(() if temporary else (".claude", ".mcp.json"))}.intersection(parts):
+        return f"nest: nothing was written. Write only in {tree}, and not git's or Claude Code's own files."
     return ""
 
 
@@ -23,4 +28,6 @@ if __name__ == "__main__":
     given = call["tool_input"]
     named = given.get("file_path") or given.get("notebook_path") or given.get("path") or "."
     target = os.path.realpath(os.path.join(call["cwd"], os.path.expanduser(named.strip())))
-    sys.exit(objection(sys.argv[1], call["tool_name"], target) or None)
+    if reason := objection(call["tool_name"], target, *sys.argv[1:]):
+        answer = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
+        print(json.dumps({"hookSpecificOutput": answer}))

@@ -15,7 +15,6 @@ from nest.harness import Launch, Occupant, launching
 from nest.harness.claude import sandbox as claude_sandbox
 from nest.harness.claude import servers
 from nest.store import files, place, processes
-from nest.workspace import seal
 
 PACKAGE = "@anthropic-ai/claude-code"
 COMMAND = "command.json"  # in a member's folder: how its session was last started
@@ -34,13 +33,11 @@ UNFIT_TOOLS = (
 
 def refuses(terms: Launch) -> str:
     launching.program("claude", PACKAGE)
-    return seal.unavailable() if terms.sealed else ""
+    return claude_sandbox.refuses(terms)
 
 
 def _settings(launch: Launch) -> dict[str, Any]:
-    settings: dict[str, Any] = {}
-    if launch.sealed:
-        settings = claude_sandbox.settings(launch.cwd, launch.common, launch.post, launch.environment, launch.branch)
+    settings = claude_sandbox.settings(launch, launch.environment)
     variables = {"NEST_TICKET": launch.ticket, "NEST_POST": launch.post}
     settings.setdefault("env", {}).update(variables)
     settings.setdefault("permissions", {}).setdefault("allow", []).extend(launch.allow)
@@ -59,7 +56,7 @@ def flags(launch: Launch) -> list[str]:
     files.write_json(settings, _settings(launch))
     found = ["--name", launch.name, f"--model={launch.model}", "--permission-mode", launch.permission]
     found += ["--plugin-dir", launch.plugin, "--settings", settings]
-    found += claude_sandbox.FLAGS if launch.sealed else ()
+    found += claude_sandbox.flags(launch)
     return found
 
 
