@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from nest.org.state import Member
     from nest.store.org import Org
 
+NAMED = 5  # files in one notice
 MOST_STATS = 300  # past this many files, asking git is quicker
 
 
@@ -65,16 +66,28 @@ def holders(org: Org, member: Member, top: str, path: str) -> list[tuple[Member,
 
 def claim(org: Org, caller: Caller, cwd: str, spelled: list[str]) -> list[str]:
     patterns, top = _patterns(org, cwd, spelled), place.checkout(cwd)[0]
-    with org:
-        member = caller.own_record(org.state)
-        for other in [other for other in org.state.members.values() if other is not member]:
-            release_committed(org, other)
-            for held, where, kind in other.claims:
-                clash = next((pattern for pattern in patterns if globs.overlap(held, pattern)), "")
-                if clash and (kind != "edit" or where == top) and not _ruled_for(member, clash):
-                    raise Refused(_dispute(org, member, other, clash, held))
-        signals.commit(org, events.Claimed(member=member.name, patterns=patterns, cwd=top, kind="explicit"))
-    return patterns
+    clashes: dict[str, list[str]] = {}  # held pattern -> those of the new ones that overlap it
+    while True:
+        for held in _held_by_others(org, caller.name) - clashes.keys():  # slow, so every hook would wait for the lock
+            clashes[held] = [pattern for pattern in patterns if globs.overlap(held, pattern)]
+        with org:
+            if _held_by_others(org, caller.name) <= clashes.keys():
+                _claim(org, caller.own_record(org.state), top, patterns, clashes)
+                return patterns
+
+
+def _held_by_others(org: Org, name: str) -> set[str]:
+    return {claim[0] for other in org.state.members.values() if other.name != name for claim in other.claims}
+
+
+def _claim(org: Org, member: Member, top: str, patterns: list[str], clashes: dict[str, list[str]]) -> None:
+    for other in [other for other in org.state.members.values() if other is not member]:
+        release_committed(org, other)
+        for held, where, kind in other.claims:
+            clash = next((pattern for pattern in clashes.get(held, ()) if not _ruled_for(member, pattern)), "")
+            if clash and (kind != "edit" or where == top):
+                raise Refused(_dispute(org, member, other, clash, held))
+    signals.commit(org, events.Claimed(member=member.name, patterns=patterns, cwd=top, kind="explicit"))
 
 
 def release(org: Org, caller: Caller, cwd: str, spelled: list[str]) -> list[str]:
@@ -147,28 +160,30 @@ def after_edit(org: Org, member: Member, cwd: str, spelled: str) -> list[str]:
 
 
 def after_shell(org: Org, member: Member, since: float) -> None:
-    """Tell both sides of a claimed file that changed while the member's shell command ran."""
-    for other, path in _trespasses(org, member, since):
-        key = f"shell:{other.name}:{path}"
+    """Tell both sides, in one notice, of the claimed files that changed while the member's shell command ran."""
+    for other, paths in _trespasses(org, member, since):
+        more = f" and {len(paths) - NAMED:,} more files" if len(paths) > NAMED else ""
+        named = ", ".join(paths[:NAMED]) + more
+        key = f"shell:{other.name}:{named}"
         if key not in member.warnings:
-            text = f"A shell command of {member.name}'s changed {path}, which {other.name} has claimed."
+            text = f"A shell command of {member.name}'s changed {named}, which {other.name} has claimed."
             warned = events.Warned(member=member.name, key=key)
             signals.commit(org, warned, mail.notice(other.name, text), mail.notice(member.name, text))
 
 
-def _trespasses(org: Org, member: Member, since: float) -> list[tuple[Member, str]]:
-    """Each claimed file that has changed in the member's checkout, with its holder."""
+def _trespasses(org: Org, member: Member, since: float) -> list[tuple[Member, list[str]]]:
+    """Each other member, with its claimed files that have changed in this member's checkout."""
     cwd = member.workspace.cwd
-    rivals = [other for other in org.state.members.values() if other is not member]
-    denied = {held for other in rivals for held, top, kind in other.claims if kind != "edit" or top == cwd}
-    if not any(_changed(os.path.join(cwd, globs.stem(held)), since) for held in denied):
+    denied = {
+        other: [held for held, top, kind in other.claims if kind != "edit" or top == cwd]
+        for other in org.state.members.values()
+        if other is not member and member.name != REFINERY and not _may_have_done_it(other, cwd, since)
+    }
+    if not any(_changed(os.path.join(cwd, globs.stem(held)), since) for claims in denied.values() for held in claims):
         return []
-    return [
-        (other, path)
-        for path in _changed_files(member, since)
-        for other, denies in holders(org, member, cwd, path)
-        if denies and not _may_have_done_it(other, cwd, since)
-    ]
+    changed = sorted(path for path in _changed_files(member, since) if not _ruled_for(member, path))
+    found = [(other, list(filter(globs.Cover(claims).__contains__, changed))) for other, claims in denied.items()]
+    return [(other, paths) for other, paths in found if paths]
 
 
 def _changed_files(member: Member, since: float) -> list[str]:

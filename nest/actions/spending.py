@@ -81,8 +81,10 @@ def _read_usage(org: Org, member: Member, backend: Harness, path: str, found: ev
 
 
 def _repriced(org: Org, models: Iterable[str]) -> bool:
-    """Whether the charter prices any of these itself, so that the harness's total is no guide."""
-    return any(prices.listed(model, org.charter["models.prices"]) for model in models)
+    """Whether the charter prices any of these, or a gateway renames one, so that the harness's total is no guide."""
+    return any(
+        prices.listed(model, org.charter["models.prices"]) or prices.canonical(model) != model for model in models
+    )
 
 
 def await_reply(org: Org, member: Member, key: str) -> None:
@@ -126,7 +128,7 @@ def note_status(
         org, member = held
         # Which models it used is known only once a hook has counted them.
         used = member.meter.by_model
-        if org.charter["models.prices"] and (not used or _repriced(org, used)):
+        if (org.charter["models.prices"] and not used) or _repriced(org, [member.model, *used]):
             official = 0.0
         windows = budget.newer_windows(org.state, windows)
         if official > member.meter.by_harness or windows:

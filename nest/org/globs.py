@@ -8,6 +8,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     Ranges = list[tuple[int, int]]
     State = tuple[int, int]  # The next token, and what the pattern has written of the current name.
     Moves = list[tuple[Ranges | None, State]]
@@ -37,6 +39,8 @@ def covers(pattern: str, path: str) -> bool:
     """Whether the pattern matches the literal path, or a directory above it."""
     if _SPECIAL.isdisjoint(pattern):
         return pattern in (".", path) or path.startswith(pattern + "/")
+    if not path.startswith(stem(pattern)):
+        return False
     return _meet(_Automaton(pattern), _Automaton(path, literal=True))
 
 
@@ -48,7 +52,22 @@ def overlap(a: str, b: str) -> bool:
     """
     if "." in (a, b) or _SPECIAL.isdisjoint(a + b):
         return "." in (a, b) or covers(a, b) or covers(b, a)
-    return _meet(_Automaton(a), _Automaton(b))
+    one, other = stem(a), stem(b)
+    return (one.startswith(other) or other.startswith(one)) and _meet(_Automaton(a), _Automaton(b))
+
+
+class Cover:
+    """Many patterns, for asking about many paths."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self.by_stem: dict[str, list[str]] = {}
+        for pattern in patterns:
+            self.by_stem.setdefault("" if pattern == "." else stem(pattern), []).append(pattern)
+
+    def __contains__(self, path: str) -> bool:
+        names = path.split("/")
+        above = ("/".join(names[:count]) for count in range(len(names) + 1))
+        return any(covers(pattern, path) for folder in above for pattern in self.by_stem.get(folder, ()))
 
 
 class _Automaton:

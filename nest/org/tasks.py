@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.org import stages
+from nest.org import plain, stages
 from nest.org.state import EXECUTIVE, HUMAN, Member, State, Task
 
 TYPE_CHECKING = False
@@ -147,5 +147,5 @@ def fate(task: Task) -> str:
 
 
 def title(text: str) -> str:
-    line = text.strip()[:200].splitlines()[0]
+    line = plain.title(text.strip()[:200].splitlines()[0])
     return line if len(line) <= 80 else line[:79] + "…"

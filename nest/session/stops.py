@@ -99,6 +99,7 @@ def _unfinished(org: Org, member: Member, call: Call) -> str:
     task = tasks.current(org.state, member)
     if task and member.workspace.touched and org.charter["gates.idle"] and not member.read_only:
         from nest.actions import gating, running
+        from nest.views import text
 
         since = task.moved_at
         turns.note_gates(org, member)
@@ -106,7 +107,7 @@ def _unfinished(org: Org, member: Member, call: Call) -> str:
             if not gating.count_failure(org, task, since, failed):
                 return ""
             turns.prolong(org, member, "gate", call.text)
-            return f"nest: a gate failed; fix it before you finish. {failed}"
+            return f"nest: a gate failed; fix it before you finish. {text.defuse(failed)}"
     if member.turn.asked_for_status or not _owes_status(org, member, task):
         return ""
     turns.prolong(org, member, "status", call.text)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from nest.org import plain
+
 
 def printable(text: str) -> str:
     """For a terminal: control characters, and those that reorder or cannot be encoded, are spelled out."""
@@ -34,12 +36,11 @@ def cut(text: str, most: int) -> str:
 
 
 def defuse(text: str) -> str:
-    """For a prompt: the text cannot close the tag that it is in, or open one of nest's."""
-    return (
-        re.sub(r"(?i)<(?=\s*/?\s*(?:mail|task|diff|objective|system-reminder)\b)", "&lt;", text)
-        if "<" in text
-        else text
-    )
+    """For a prompt: the text has no terminal codes, and cannot close the tag that it is in or open one of nest's."""
+    text = plain.uncoloured(text)
+    if "<" not in text:
+        return text
+    return re.sub(r"(?i)<(?=\s*/?\s*(?:mail|task|diff|objective|system-reminder)\b)", "&lt;", text)
 
 
 def tagged(tag: str, labels: str, text: str) -> str:

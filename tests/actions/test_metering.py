@@ -93,7 +93,7 @@ def test_an_adopted_session_that_is_mid_turn_starts_from_nothing(office):
 def test_an_unknown_model_counts_at_the_top_price_and_is_flagged(office, ann):
     write(office, "ann", reply(1, model="claude-sonnet-5-7"))
 
-    assert spent(office) == max(rates[1] for rates in prices.PRICES.values()) / 10
+    assert spent(office) == prices.PRICES["claude-fable-5"][1] / 10
     assert "top price: claude-sonnet-5-7" in office.nest("ledger")
 
 

@@ -114,8 +114,9 @@ def test_the_ledger_matches_claude_code_with_cache_tokens_and_a_subagent(home, a
 def test_every_claude_price_is_the_one_that_claude_code_bills_by(home):
     home.api.script(None, then=costing("Billed.", **EVERY_KIND))
     tokens = [EVERY_KIND[kind] for kind in ("input", "output", "cache_write", "cache_write_1h", "cache_read")]
+    as_named = {"CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP": "1"}
     for model in [name for name in prices.PRICES if name.startswith("claude")]:
-        done = home.claude("-p", "--model", model, "--output-format", "json", "--", "Hello.")
+        done = home.claude("-p", "--model", model, "--output-format", "json", "--", "Hello.", env=as_named)
         assert json.loads(done.stdout)["total_cost_usd"] == pytest.approx(prices.cost(model, tokens, {})), model
 
 

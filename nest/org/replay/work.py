@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.org import stages
+from nest.org import plain, stages
 from nest.org.replay.messages import close_requests
 from nest.org.state import EXECUTIVE, HUMAN, REFINERY, Changes, Member, State, Submission, Task
 
@@ -100,7 +100,9 @@ def drop_carried(s: State, carrier: Task) -> None:
 def added(s: State, m: Member, e: events.Added) -> None:
     if e.task in s.tasks:
         raise ValueError(e.task)
-    task = Task(id=e.task, title=e.title, author=m.name, offset=s.offset, priority=e.priority, planned=e.planned)
+    task = Task(
+        id=e.task, title=plain.title(e.title), author=m.name, offset=s.offset, priority=e.priority, planned=e.planned
+    )
     task.after, task.parent = [int(key) for key in e.after], e.parent
     task.undoes = e.undoes
     task.source = e.source
@@ -112,7 +114,7 @@ def added(s: State, m: Member, e: events.Added) -> None:
 
 def edited(s: State, m: Member, e: events.Edited) -> None:
     task = s.tasks[e.task]
-    task.title, task.priority, task.after = e.title, e.priority, [int(key) for key in e.after]
+    task.title, task.priority, task.after = plain.title(e.title), e.priority, [int(key) for key in e.after]
     if e.text:
         task.first_offset, task.offset = task.added_offset, s.offset
     _wake_plan(s, task)
