@@ -14,7 +14,7 @@ from nest.errors import Refused
 from nest.org import events, pipeline, tasks
 from nest.org.state import NEST, Member, Task
 from nest.store.org import Org
-from nest.workspace import git, history, merge, trees
+from nest.workspace import git, history, merge, submodules, trees
 
 RETESTS = 3  # of one batch, when the user commits while its tests run
 RESOLUTIONS = 3  # of one submission by the refinery, when its target keeps moving on
@@ -67,6 +67,8 @@ def _open_target(org: Org, this: Round) -> None:
 def _commit_work_so_far(org: Org, manager: Member) -> None:
     with org:  # so that its turn cannot begin meanwhile
         if manager.phase == "idle":
+            git.check_branch(manager.workspace.cwd)
+            submodules.follow(manager.workspace.cwd)
             git.commit_all(manager.workspace.cwd, f"Work of {manager.name} so far")
 
 

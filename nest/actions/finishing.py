@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.actions import commits, gating, reporting, signals, tasking, worktrees
+from nest.actions import gathering, gating, reporting, signals, tasking, worktrees
 from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.org import events, mail, stages, tasks
@@ -118,14 +118,7 @@ def _gather(org: Org, caller: Caller, task: Task, worker: Member, text: str) -> 
         return ""
     if not (task.stage == "escalated" and caller.person):
         gating.pass_done(org, task, worker)
-    space = worker.workspace
-    if not worker.has_worktree or not git.differs(space.cwd, space.base):
-        return ""
-    if org.charter.confined and git.branch(space.cwd) != space.branch:
-        raise Refused(f"your worktree is not on {space.branch}; switch back to it first")
-    message = commits.messages(org, task, worker, text)[0]
-    commit = git.commit_all(space.cwd, message)
-    return "" if commit == space.base else commits.bearing(org, space.cwd, message)
+    return gathering.commit(org, task, worker, text) if worker.has_worktree else ""
 
 
 def _hand_in(org: Org, caller: Caller, task: Task, worker: Member, commit: str, text: str) -> str:

@@ -14,7 +14,7 @@ from nest.org import events, mail
 from nest.org.state import HUMAN, Member
 from nest.store import files
 from nest.store.org import Org
-from nest.workspace import commands, git, hands, seal, surroundings
+from nest.workspace import commands, git, hands, layout, seal, surroundings, trees, vetting
 from nest.workspace.commands import Result
 
 SHOWN = 3000  # characters of a failure's output
@@ -30,33 +30,52 @@ def set_up(org: Org, cwd: str) -> str:
     if not org.charter["merge.setup"]:
         return ""
     with git.byproducts_noted(cwd):
-        return _run_set_up(org, cwd)
-
-
-def _run_set_up(org: Org, cwd: str) -> str:
-    command = org.charter["merge.setup"]
-    return _failure(command, _here(org, command, cwd, set_up=True)) if command else ""
+        result = _here(org, org.charter["merge.setup"], cwd, set_up=True)
+    vetting.overlook_ignored(cwd)
+    return _failure(org.charter["merge.setup"], result)
 
 
 def test(org: Org, cwd: str) -> Outcome:
-    """Run set-up and then the tests."""
+    """Run set-up and then the tests in a scratch tree, which first loses all that its commit does not have."""
+    trees.renew(org.root, cwd)
     command, on, output = org.charter["merge.test"], org.charter["merge.hands"], ""
     if command and on:
         result = _there(org, None, on, command, cwd)
         return Outcome(_failure(command, result), f"$ {command}\n{result.output}")
     for step, set_up in ((org.charter["merge.setup"], True), (command, False)):
         if step:
-            result = _here(org, step, cwd, set_up)
+            result = _here(org, step, cwd, set_up) if set_up else _changing_nothing(org, step, cwd)
             output += f"$ {step}\n{result.output}".removesuffix("\n") + "\n"
             if result.code:
                 return Outcome(_failure(step, result), output)
     return Outcome("", output)
 
 
+def _changing_nothing(org: Org, command: str, cwd: str) -> Result:
+    """A test that repairs a file, as `lint --fix` does, has passed something other than what would land."""
+    git.git(cwd, "add", "--update")  # what set-up has changed is not the test's doing
+    result = _here(org, command, cwd)
+    changed = (
+        "" if result.code else git.git(cwd, "diff", "--no-ext-diff", "--no-color", "--ignore-submodules=untracked")
+    )
+    if not changed:
+        return result
+    note = "nest: it passed only after changing tracked files, so they are not what was tested. Commit this:"
+    return Result(1, f"{result.output}\n{note}\n{changed[: SHOWN - 500]}\n")
+
+
 def gates(org: Org, member: Member, key: Literal["gates.idle", "gates.done"]) -> str:
     """The first failure among the charter's gates, or "". One that cannot be run has not passed."""
+    space = member.workspace
+    if not (org.charter[key] and member.has_worktree):
+        return _run_gates(org, member, org.charter[key])
+    with git.byproducts_noted(space.cwd, space.base):
+        return _run_gates(org, member, org.charter[key])
+
+
+def _run_gates(org: Org, member: Member, gates: list[str]) -> str:
     on = org.charter["gates.hands"]
-    for command in org.charter[key]:
+    for command in gates:
         try:
             result = (
                 _there(org, member, on, command, member.workspace.cwd)
@@ -76,6 +95,7 @@ def _failure(command: str, result: Result) -> str:
 
 def _here(org: Org, command: str, cwd: str, set_up: bool = False) -> Result:
     timeout, env = org.charter.seconds("merge.timeout"), commands.marked(surroundings.of(cwd, commands.environment()))
+    cwd = layout.in_folder(cwd, org.folder)
     if org.charter.confined:
         return seal.run(org.charter, command, cwd, timeout, env, set_up)
     return commands.run(command, cwd, timeout, env=env)
@@ -84,7 +104,7 @@ def _here(org: Org, command: str, cwd: str, set_up: bool = False) -> Result:
 def _there(org: Org, member: Member | None, on: str, command: str, cwd: str) -> Result:
     """Set-up comes first each time, since what it makes is ignored by git and does not travel."""
     argv = ["sh", "-c", 'sh -c "$1" && exec sh -c "$2"', "sh", org.charter["merge.setup"], command]
-    cwd = os.path.realpath(cwd)
+    cwd = os.path.realpath(layout.in_folder(cwd, org.folder))
     try:
         return on_hands(org, member, on, cwd, argv)
     except hands.Dead:  # the next call gets new ones, and a dead machine is no verdict on the work

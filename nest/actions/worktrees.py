@@ -15,7 +15,7 @@ from nest.errors import Refused
 from nest.org import events, mail, stages, tasks
 from nest.org.state import Member, Task
 from nest.store.org import Org
-from nest.workspace import git, layout, merge, saving, trees
+from nest.workspace import git, layout, merge, saving, submodules, trees
 
 
 def create(org: Org, member: Member) -> None:
@@ -65,6 +65,7 @@ def catch_up(org: Org, member: Member) -> None:
         return
     if git.attempt(space.cwd, "reset", "--quiet", "--keep", tip)[0] == 0:
         _note_base(org, member, tip)
+        submodules.follow(space.cwd)
 
 
 def catch_up_at_rest(org: Org, name: str) -> None:
@@ -79,6 +80,7 @@ def restage(org: Org, member: Member, tip: str, commit: str, base: str = "", kep
     """Start a member's worktree again from `tip`, with `commit` merged in. Returns the conflicts."""
     conflicts = merge.stage(member.workspace.cwd, tip, commit, base, kept)
     _note_base(org, member, tip)
+    submodules.follow(member.workspace.cwd)
     return conflicts
 
 

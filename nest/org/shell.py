@@ -70,10 +70,10 @@ def expands_in_quotes(line: str) -> bool:
 def only_looks(line: str, tool: str = "Bash") -> bool:
     """Whether every command on the line is known to change no file."""
     found = commands(line, tool)
-    return bool(found) and all(_looks(*command) for command in found)
+    return bool(found) and all(looks(*command) for command in found)
 
 
-def _looks(program: str, *arguments: str) -> bool:
+def looks(program: str, *arguments: str) -> bool:
     known = program in _LOOKING[0].split() or (program == "git" and "".join(arguments[:1]) in _LOOKING[1].split())
     prints = program == "sed" and re.fullmatch(r"-n [\d,$]+p", " ".join(arguments[:2]))
     if prints:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from nest.harness import Reply
+from nest.session import trespass
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def check(org: Org, member: Member, call: Call) -> Reply | None:
         return _pass_question_up(org, member, call)
     if call.kind == "schedule" and not member.turn.typed:  # its prompt would pass for a person's, which no budget stops
         return Reply(decision="deny", reason="nest: schedule nothing. End your turn; mail will wake you.")
-    if denial := _locked(org, member, call):
+    if denial := _locked(org, member, call) or trespass.objection(org, member, call):
         return Reply(decision="deny", reason=f"nest: {denial}")
     for path in call.paths if call.kind == "edit" else ():
         if denial := _edit(org, member, call.cwd, path):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from nest.errors import Refused
 from nest.store import files
@@ -30,6 +31,10 @@ _SETTINGS = (
 )
 _OPERATIONS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
 _BYPRODUCTS = "nest-byproducts"
+# What tools leave as they run. In a worktree, a new one is no work, even where the project does not ignore it.
+_CACHE = re.compile(
+    r"(^|/)((__pycache__|\.(pytest|mypy|ruff)_cache|\.venv|\.tox|[^/]+\.egg-info)/|(\.DS_Store|\.coverage)$)"
+)
 SEQUENCES = ("rebase-merge", "rebase-apply", "sequencer")
 
 
@@ -111,9 +116,14 @@ def contains(cwd: str, tip: str, commit: str) -> bool:
     return attempt(cwd, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)[0] == 0
 
 
+def is_cache(path: str) -> bool:
+    return bool(_CACHE.search(path))
+
+
 def _changes(cwd: str) -> set[str]:
-    entries = names(git(cwd, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"))
-    return {entry[3:] for entry in entries}
+    options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=untracked")
+    entries, ours = names(git(cwd, "status", *options)), layout.tree_of(cwd)
+    return {entry[3:] for entry in entries if not (ours and entry[0] in "?A" and is_cache(entry[3:]))}
 
 
 def uncommitted(cwd: str) -> list[str]:
@@ -130,12 +140,17 @@ def _stamp(cwd: str, path: str) -> str:
 
 
 @contextlib.contextmanager
-def byproducts_noted(cwd: str) -> Iterator[None]:
-    """What changes meanwhile is nobody's work, and is neither committed nor saved unless it changes again."""
-    work = uncommitted(cwd)
-    yield
-    stamps = (_stamp(cwd, path) for path in _changes(cwd).difference(work))
-    files.replace(os.path.join(git_dir(cwd), _BYPRODUCTS), os.fsencode("\0".join(stamps)))
+def byproducts_noted(cwd: str, base: str = "") -> Iterator[None]:
+    """What changes meanwhile is nobody's work, and is neither committed nor saved unless it changes again.
+
+    A file that is work already, uncommitted or committed since `base`, stays work.
+    """
+    work, earlier = changed_since(cwd, base) if base else uncommitted(cwd), byproducts(cwd)
+    try:
+        yield
+    finally:
+        stamps = (_stamp(cwd, path) for path in _changes(cwd).difference(work).union(earlier))
+        files.replace(os.path.join(git_dir(cwd), _BYPRODUCTS), os.fsencode("\0".join(stamps)))
 
 
 def byproducts(cwd: str) -> set[str]:
@@ -147,11 +162,28 @@ def byproducts(cwd: str) -> set[str]:
     return {path for stamp, path in paths.items() if stamp == _stamp(cwd, path)}
 
 
-def add_work(cwd: str, index: str = "") -> None:
-    git(cwd, "add", "--all", index=index)
-    if left := byproducts(cwd):
-        reset = ("--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
-        git(cwd, *reset, stdin="\0".join(left), index=index)
+def stage(cwd: str, paths: Collection[str], index: str = "") -> None:
+    if paths:
+        listed = "".join(path.rstrip("/") + "\0" for path in paths)
+        git(cwd, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed, index=index)
+
+
+def add_work(cwd: str, index: str = "", ground: str = "") -> None:
+    """Stage all but byproducts and caches. Any that were committed since `ground` are taken out again."""
+    changes, left = _changes(cwd), byproducts(cwd)
+    git(cwd, "add", "--update", index=index)
+    stage(cwd, changes.intersection(_untracked(cwd, index)) - left, index)
+    if layout.tree_of(cwd):
+        since = ("diff", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z", *filter(None, [ground]))
+        left.update(filter(is_cache, names(git(cwd, *since, index=index))))
+    reset = ("--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
+    for paths, commit in ((left & changes, "HEAD"), (left - changes, ground or "HEAD")):
+        if paths:
+            git(cwd, *reset, commit, stdin="\0".join(paths), index=index)
+
+
+def _untracked(cwd: str, index: str) -> list[str]:
+    return names(git(cwd, "ls-files", "-z", "--others", "--exclude-standard", index=index))
 
 
 def differs(cwd: str, base: str) -> bool:
@@ -189,22 +221,34 @@ def commit_tree(cwd: str, tree: str, parents: list[str], message: str) -> str:
 
 
 def commit_all(cwd: str, message: str) -> str:
-    """Commit everything that is not ignored, and return HEAD."""
+    """Commit all the work, with no hook and no signature, and return HEAD."""
+    check_committable(cwd)
+    add_work(cwd)
+    return commit_staged(cwd, message)
+
+
+def check_committable(cwd: str) -> None:
     under_way, changed = operations(cwd), uncommitted(cwd)
     if under_way.intersection(SEQUENCES):
         raise Refused(f"a rebase or cherry-pick is unfinished in {cwd}; continue or abort it first")
     if nested := [path for path in changed if path.endswith("/")]:  # git would commit a pointer, and no file
         raise Refused(f"{nested[0]} is a git repository of its own; delete {nested[0]}.git, or have git ignore it")
-    if changed or "MERGE_HEAD" in under_way:
-        # `git add` moves a conflict to the resolve-undo list, whether or not it was resolved.
-        suspects = set(conflicts(cwd) + conflicts(cwd, "--resolve-undo")).intersection(changed)
-        marked = [path for path in sorted(suspects) if _has_markers(cwd, path)]
-        if marked:
-            raise Refused(f"conflict markers remain in {', '.join(map(repr, marked))}; resolve them first")
-        add_work(cwd)
-        if "MERGE_HEAD" in under_way or attempt(cwd, "diff", "--cached", "--quiet")[0]:
-            options = ("--quiet", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
-            git(cwd, *identity(cwd), "commit", *options, stdin=as_input(message))
+    # `git add` moves a conflict to the resolve-undo list, whether or not it was resolved.
+    suspects = set(conflicts(cwd) + conflicts(cwd, "--resolve-undo")).intersection(changed) if changed else set()
+    if marked := [path for path in sorted(suspects) if _has_markers(cwd, path)]:
+        raise Refused(f"conflict markers remain in {', '.join(map(repr, marked))}; resolve them first")
+
+
+def check_branch(tree: str) -> None:
+    """nest commits on no branch but a worktree's own."""
+    if branch(tree) != (own := layout.branch_for(tree)):
+        raise Refused(f"the worktree is not on {own}; `git switch {own}`, and cherry-pick any commits of the task's")
+
+
+def commit_staged(cwd: str, message: str) -> str:
+    if "MERGE_HEAD" in operations(cwd) or attempt(cwd, "diff", "--cached", "--quiet")[0]:
+        options = ("--quiet", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
+        git(cwd, *identity(cwd), "commit", *options, stdin=as_input(message))
     return resolve(cwd)
 
 

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from nest.errors import Refused
+from nest.workspace import submodules
 from nest.workspace.git import add_work, attempt, commit_tree, git, git_dir, names, resolve
 
 # Files in a tree's git directory that name commits which only an unfinished operation holds.
@@ -48,7 +49,7 @@ def _check_nested(tree: str, entries: list[str]) -> None:
         path = os.path.join(tree, entry.partition("\t")[2])
         if not entry.startswith("160000 ") or not os.path.exists(os.path.join(path, ".git")):
             continue
-        if git(path, "status", "--porcelain") or git(path, "rev-list", "-1", "--all", "--not", "--remotes"):
+        if submodules.unpublished(path):
             raise Refused(f"{path} is a repository with work of its own; push it or move it elsewhere")
 
 

@@ -24,6 +24,8 @@ _SHARED = (
     *("VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "CONDA_PREFIX", "POETRY_ACTIVE", "PIPENV_ACTIVE"),
     *("UV_PROJECT_ENVIRONMENT", "UV_SYSTEM_PYTHON", "CARGO_TARGET_DIR", "npm_config_local_prefix"),
 )
+# Installing packages would otherwise install commit hooks too, in the git folder that the user's checkout shares.
+NO_HOOK_INSTALLS = {"HUSKY": "0", "LEFTHOOK": "0", "SKIP_INSTALL_SIMPLE_GIT_HOOKS": "1"}
 _OWN = {"PIP_REQUIRE_VIRTUALENV": "true", "POETRY_VIRTUALENVS_IN_PROJECT": "true", "PIPENV_VENV_IN_PROJECT": "1"}
 
 
@@ -57,13 +59,14 @@ def moved(inherited: Mapping[str, str], checkout: str, tree: str) -> dict[str, s
     if not within(os.path.expanduser("~"), checkout):  # a repository of dotfiles holds all of a user's programs
         for name in filter(env.get, _SEARCH_PATHS):
             env[name] = os.pathsep.join(_twin(each, checkout, tree) for each in env[name].split(os.pathsep))
-    return {**env, **_OWN}
+    return {**env, **_OWN, **NO_HOOK_INSTALLS}
 
 
 def _twin(path: str, checkout: str, tree: str) -> str:
-    if not os.path.isabs(path) or not within(path, checkout):
+    """A steward that a hire's command started has that hire's variables, so another worktree counts as well."""
+    if not os.path.isabs(path) or not within(path, top := layout.tree_of(path) or checkout):
         return path
-    return os.path.normpath(os.path.join(tree, os.path.relpath(os.path.realpath(path), os.path.realpath(checkout))))
+    return os.path.normpath(os.path.join(tree, os.path.relpath(os.path.realpath(path), os.path.realpath(top))))
 
 
 def as_script(inherited: Mapping[str, str], wanted: Mapping[str, str]) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nest.errors import Refused
 from nest.store import files, place
-from nest.workspace import layout, saving
+from nest.workspace import layout, saving, submodules
 from nest.workspace.git import SEQUENCES, attempt, common_dir, git, git_dir, names, require, resolve
 from nest.workspace.layout import branch_for, ref_for, tree_path
 
@@ -40,12 +40,17 @@ def scratch(root: str, org: str, name: str, start: str) -> tuple[str, bool]:
     with contextlib.suppress(Refused):  # It never holds work, so one that is past repair is made again.
         if Path(git_dir(path), _READY).exists():
             reset(path, commit)
-            _copy_included(root, path)
             return path, False
     _discard(root, path)
     _add(root, path, commit, "--detach")
     Path(git_dir(path), _READY).touch()
     return path, True
+
+
+def renew(root: str, tree: str) -> None:
+    """Make a scratch tree as a new one would be: nothing that an earlier run built or installed is left."""
+    submodules.empty_out(tree)
+    _copy_included(root, tree)
 
 
 def drop_scratch(root: str, org: str, name: str) -> None:
@@ -62,6 +67,7 @@ def reset(tree: str, commit: str) -> None:
         shutil.rmtree(admin / name, ignore_errors=True)
     git(tree, "checkout", "--quiet", "--force", "--detach", commit, "--")
     git(tree, "clean", "-ffdq")
+    submodules.follow(tree, force=True)
 
 
 def remove(root: str, path: str, branch: str, landed: list[str]) -> str:
@@ -137,7 +143,10 @@ def _add(root: str, path: str, commit: str, *options: str) -> None:
             layout.note_repository(layout.site_of(path), os.path.realpath(common))
             _inform_git(common / "info")
             git(root, "worktree", "add", "--quiet", "--no-checkout", *options, path, commit)
+        if (common / "git-crypt").is_dir():  # it looks for its keys in each worktree's own git folder
+            Path(git_dir(path), "git-crypt").symlink_to(os.path.relpath(common.resolve() / "git-crypt", git_dir(path)))
         git(path, "reset", "--quiet", "--hard")  # The slow part needs no turn.
+        submodules.follow(path)
         _copy_included(root, path)
     except (OSError, Refused) as error:
         with contextlib.suppress(OSError):
