@@ -12,7 +12,14 @@ from nest.views import briefs
 
 def start(org: Org, member: Member, call: Call) -> Reply:
     signals.ensure_steward(org)
-    return Reply(context=briefs.brief(org, member, recap=member.attended or call.reason != "startup"))
+    return Reply(
+        context=briefs.brief(
+            org,
+            member,
+            recap=member.attended or call.reason != "startup",
+            guided=call.reason != "resume" or call.unbriefed,
+        )
+    )
 
 
 def end(org: Org, member: Member, call: Call) -> None:
