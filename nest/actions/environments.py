@@ -15,6 +15,7 @@ import shutil
 from nest.harness import MARK
 from nest.harness.claude import start as claude_start
 from nest.org import chart
+from nest.org.state import HUMAN
 from nest.store import files
 
 TYPE_CHECKING = False
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from nest.store.org import Org
 
 FOLDER = "~/.local/state/nest/environments"
+KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 
 
 def own() -> dict[str, str]:
@@ -69,6 +71,18 @@ def remember(org: Org, name: str) -> None:
 
 def hand_down(org: Org, hirer: str, hire: str, by_nest: bool = False) -> None:
     _keep(org, hire, own() if not by_nest and _speaks_for_itself(org, hirer) else of(org, hirer))
+
+
+def mend(org: Org, caller: str) -> None:
+    """Whoever resumes may have put right the PATH, or the key, for want of which sessions have stopped."""
+    if not _speaks_for_itself(org, caller):
+        return
+    for member in org.state.members.values():
+        names = [*(["PATH"] if org.state.outage else ()), *(KEYS if member.fault.kind == "account" else ())]
+        if mended := {name: os.environ[name] for name in names if name in os.environ}:
+            _keep(org, member.name, {**of(org, member.name), **mended})
+    if org.state.outage:
+        _keep(org, HUMAN, {**of(org, HUMAN), "PATH": os.environ.get("PATH", os.defpath)})
 
 
 def forget(org: Org, name: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from nest import harness
-from nest.actions import consent, signals, spending
+from nest.actions import consent, environments, signals, spending
 from nest.org import events, health, mail
 from nest.org.state import EXECUTIVE, HUMAN
 from nest.store import finding, processes
@@ -94,6 +94,7 @@ def resume(org: Org, caller: Caller) -> list[str]:
         if org.state.boot not in ("", processes.boot()):
             org.append(events.Halted(text="the machine restarted"), events.Booted(boot=processes.boot()))
         names = [member.name for member in org.state.members.values() if _cut_short(member, bool(org.state.halted))]
+        environments.mend(org, caller.name)
         notices = [mail.notice(name, "The org was stopped and has resumed. Carry on.") for name in names]
         signals.commit(org, events.Resumed(member=caller.name), *notices)
         return names

@@ -8,8 +8,10 @@ import time
 
 from nest.actions import faults, retiring, seating, signals, spending
 from nest.org import budget, chart, events, mail, tasks
-from nest.org.state import HUMAN, NEST, Member
+from nest.org.state import HUMAN, NEST, REFINERY, Member
 from nest.store.org import Org
+
+JUST_HIRED = 10.0  # seconds
 
 
 def begin_launch(org: Org, member: Member) -> str:
@@ -66,8 +68,25 @@ def fail_start(org: Org, member: Member, why: str) -> None:
             retiring.dismiss(org, member, NEST, why)
 
 
+def pause(org: Org, member: Member, why: str) -> None:
+    """No session can start, which is no fault of this member's. Only a hirer who is still waiting is refused."""
+    with org:
+        state, task = org.state, org.state.tasks.get(member.task)
+        by_nest = member.name == REFINERY or member.reviews or (task and task.planned)
+        has_run = member.session.id or member.session.predecessors
+        if not (by_nest or has_run) and time.time() - member.hired_at < JUST_HIRED:
+            fail_start(org, member, why)
+            return
+        if time.time() >= state.paused_until:
+            said = f"No session can start: {why}\nnest keeps trying. Once that is mended, `nest resume` tries at once."
+            wait = org.charter.seconds("recovery.backoff") * 2 ** min(state.outage_tries, 5)
+            told = [] if state.outage else [mail.alert(HUMAN, "", said)]
+            signals.commit(org, events.Paused(text=why[:400], timeout=wait), *told)
+        start_over(org, member)
+
+
 def start_over(org: Org, member: Member) -> None:
-    """A steward died halfway through the start, which is no fault of the member's."""
+    """The start came to nothing through no fault of the member's, as when a steward died halfway."""
     with org:
         if member.phase == "starting" and member.session.id:
             signals.commit(org, events.Stopped(member=member.name, waiting="", call=0))
@@ -92,7 +111,9 @@ def _attempts(org: Org, member: Member) -> int:
     if not _has_failed(member):
         return 0
     task = org.state.tasks.get(member.task)
-    return task.attempts if task else len(member.session.predecessors) + tasks.SAME_SESSION + 1
+    return (
+        task.attempts if task else max(len(member.session.predecessors) + 1, member.fault.failures) + tasks.SAME_SESSION
+    )
 
 
 def _giving_up(org: Org, member: Member, attempts: int) -> list[events.Event]:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from nest.org.words import Tier
 
 WINDOWED = "claude"  # the harness whose usage windows the log has
+OWN_WINDOWS = {"seven_day_opus": "opus", "seven_day_sonnet": "sonnet"}
 
 
 def team(state: State, name: str) -> list[Member]:
@@ -60,16 +61,17 @@ def free_places(state: State, charter: Charter) -> int:
     return charter["limits.max_concurrent"] - mid_turn(state) - queued
 
 
-def window_reset(state: State, charter: Charter, now: float) -> float:
-    """When a subscription's full usage window resets, or 0 if none is full."""
+def window_reset(state: State, charter: Charter, now: float, model: str = "") -> float:
+    """When a subscription's full usage window resets, or 0 if none is full. One model's own holds back no other."""
     limit = charter["budget.max_window_pct"]
-    return max((resets for used, resets in state.windows.values() if used >= limit and resets > now), default=0)
+    applying = [window for name, window in state.windows.items() if OWN_WINDOWS.get(name, "") in model]
+    return max((resets for used, resets in applying if used >= limit and resets > now), default=0)
 
 
 def admitted(state: State, charter: Charter, now: float) -> list[Member]:
     """The queued members that may start now, first come first served. One that waits idle holds no place."""
-    if state.halted or state.tripped:
+    if state.halted or state.tripped or now < state.paused_until:
         return []
-    full = WINDOWED if window_reset(state, charter, now) else ""
-    queue = [member for member in state.members.values() if member.phase == "queued" and member.backend != full]
+    queued = [member for member in state.members.values() if member.phase == "queued"]
+    queue = [m for m in queued if m.backend != WINDOWED or not window_reset(state, charter, now, m.model)]
     return queue[: max(charter["limits.max_concurrent"] - mid_turn(state), 0)]

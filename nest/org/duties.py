@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from nest.org import budget, chart, ending, health, mail, pipeline, reviews, stages, tasks
+from nest.org import budget, chart, ending, health, mail, pipeline, reviews, stages, stalls, tasks
 from nest.org.state import HUMAN, REFINERY, Mail, Member, Request, State
 
 TYPE_CHECKING = False
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
         "launch", "resume", "ring", "stop", "unstarted", "crashed", "overspent", "recover", "nudge", "stalled", "hung",
         "exhausted", "funded", "waited", "retire", "clear",
     ]  # fmt: skip
-    OrgDuty = Literal["reap", "notify", "climb", "turn_away"]
+    OrgDuty = Literal["alarm", "reap", "notify", "climb", "turn_away"]
     DutyName = Union[MemberDuty, OrgDuty, pipeline.PipelineDuty, reviews.ReviewDuty]
     Duty = tuple[DutyName, str]
 
@@ -40,6 +40,7 @@ def due(state: State, charter: Charter, alive: set[str], now: float) -> list[Dut
     found += [("turn_away", str(key)) for key in _unanswerable(state, charter)]
     found += [("climb", str(key)) for key in _overdue(state, charter, alive, now)]
     found += [*reviews.due(state, charter), *pipeline.due(state, charter, now)]
+    found += [("alarm", "(alarm)")] if stalls.untold(state, charter, alive, now) else []
     return found or ([NOTIFY] if charter["notify"] and has_newly_ended(state, charter, alive, now) else [])
 
 
@@ -75,7 +76,9 @@ def _for_waking(state: State, member: Member, alive: bool, now: float) -> Member
     if member.attended:
         return "ring" if alive else None
     deaf = now - max(member.turn.last_seen, *(letter.since for letter in mail.waking(state, member.name))) > DEAF
-    needs_process = member.mode == "batch" or not alive or deaf
+    needs_process = member.mode == "batch" or not alive or (deaf and not member.turn.dialog)
+    if needs_process and now < state.paused_until:
+        return None
     return "resume" if member.phase == "idle" and needs_process else "ring"
 
 
@@ -132,8 +135,8 @@ def retry_time(state: State, charter: Charter, member: Member) -> float:
     """After a rate limit. The member's name staggers it, so that the org does not return all at once."""
     first = charter.seconds("recovery.backoff")
     stagger = zlib.crc32(member.name.encode()) % 100 / 100 * first
-    resets = [at for used, at in state.windows.values() if used >= charter["budget.max_window_pct"]]
-    return max(member.turn.last_seen + first * 2.0 ** min(member.fault.rate_limits - 1, 5), *resets, 0) + stagger
+    reset = chart.window_reset(state, charter, member.turn.last_seen, member.model)
+    return max(member.turn.last_seen + first * 2.0 ** min(member.fault.rate_limits - 1, 5), reset) + stagger
 
 
 def _for_idle(state: State, charter: Charter, member: Member, now: float) -> MemberDuty | None:
@@ -231,15 +234,26 @@ def _under_way(state: State, charter: Charter, alive: set[str], now: float) -> b
         reachable = member.name in alive or not member.attended
         if _needs_watching(member, now) or (reachable and mail.will_wake(state, charter, member)):
             return True
-    if chart.window_reset(state, charter, now) or any(
+    if _waits_to_start(state, charter, now) or any(
         task.stage != "approving" for task in tasks.at(state, *stages.IN_QUEUE)
     ):
         return True
     return any(request.holder != HUMAN for request in state.requests.values())
 
 
+def _waits_to_start(state: State, charter: Charter, now: float) -> bool:
+    """Whether work is held back by the clock alone: until a usage window resets, or the next try after an outage."""
+    queued = [member for member in state.members.values() if member.phase == "queued"]
+    if any(now < state.paused_until or chart.window_reset(state, charter, now, member.model) for member in queued):
+        return True
+    planned = state.plan == "running" and any(task.planned for task in tasks.ready(state))
+    return planned and bool(chart.window_reset(state, charter, now))
+
+
 def _needs_watching(member: Member, now: float) -> bool:
     turn = member.turn
+    if turn.dialog:
+        return True
     if not member.attended:
         mending = bool(member.fault.kind) and not member.fault.given_up
         return member.at_work or turn.waits_for == "background" or mending

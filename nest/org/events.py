@@ -14,7 +14,7 @@ VERSION = 2  # of the log's format
 FACTS = frozenset(
     "founded halted jumped placed spawned bound strayed reaped exited cleared provisioned dropped prompted "
     "called returned heartbeat reminded concluded stopped interrupted exhausted faulted warned sent told "
-    "notified digested metered measured followed noted".split()
+    "notified digested metered measured followed noted confronted".split()
 )
 
 _FIELDS: dict[type | tuple[type, ...], str] = {

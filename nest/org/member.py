@@ -68,6 +68,7 @@ class Turn(Record):
     last_message_hash: int = 0
     waits_for: Wait = ""
     halted_midway: bool = False
+    dialog: str = ""  # what its terminal is asking its person
     concluded: bool = False  # a `nest` call has said all that there is to say, so no request need follow
 
     def begin(self, now: float, typed: bool) -> None:
@@ -82,6 +83,7 @@ class Turn(Record):
 
     def end(self, now: float) -> None:
         """However it ends. A turn that is cut short keeps its first message for the next one."""
+        self.dialog = ""
         self.last_seen, self.call_deadline, self.action, self.status_mail, self.waits_for = now, 0.0, "", 0, ""
         self.concluded = False
 
@@ -109,17 +111,19 @@ class Fault(Record):
     evidence: str = ""
     given_up: bool = False  # nest will not retry by itself
     rate_limits: int = 0  # in a row
+    failures: int = 0  # in a row, of the other kinds
     nudges: int = 0
 
     def strike(self, kind: FaultKind, evidence: str, given_up: bool) -> None:
         self.kind, self.evidence, self.given_up = kind, evidence, given_up
         self.rate_limits += kind == "limited"
+        self.failures += kind != "limited"
 
     def clear(self) -> None:
         self.kind, self.given_up = "", False
 
     def show_life(self) -> None:
-        self.rate_limits, self.nudges = 0, 0
+        self.rate_limits, self.failures, self.nudges = 0, 0, 0
 
 
 class Mailbox(Record):

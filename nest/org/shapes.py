@@ -73,6 +73,17 @@ class Tripped(Shape):
     type: ClassVar[Literal["tripped"]]
 
 
+class Paused(Shape):
+    type: ClassVar[Literal["paused"]]
+    text: str
+    timeout: float
+
+
+class Alarmed(Shape):
+    type: ClassVar[Literal["alarmed"]]
+    key: str
+
+
 # A member and its sessions
 
 
@@ -250,6 +261,11 @@ class Retried(Shape):
 
 class Nudged(Shape):
     type: ClassVar[Literal["nudged"]]
+
+
+class Confronted(Shape):
+    type: ClassVar[Literal["confronted"]]
+    text: str
 
 
 class Warned(Shape):
@@ -582,7 +598,8 @@ class Noted(Shape):
 
 
 Event = Union[
-    Founded, Amended, Closed, Halted, Resumed, Booted, Jumped, Tripped, Hired, Placed, Launched, Spawned,
+    Founded, Amended, Closed, Halted, Resumed, Booted, Jumped, Tripped, Paused, Alarmed, Confronted,
+    Hired, Placed, Launched, Spawned,
     Bound, Strayed, Reaped, Replaced, Exited, Retiring, Retired, Cleared, Provisioned, Dropped, Prompted,
     Called, Returned, Heartbeat, Reminded, Stopped, Concluded, Interrupted, Exhausted, Faulted, Abandoned,
     Retried, Nudged, Warned, Sent, Read, Unread, Climbed, Held, Answered, Withdrawn, Replanned, Told,

@@ -163,6 +163,10 @@ class State:
         self.closed = False
         self.halted = ""  # why
         self.tripped = False  # too many sessions failed: nothing is retried or started
+        self.outage = ""  # why no session could be started, until one is
+        self.outage_tries = 0
+        self.paused_until = 0.0  # when the next try is
+        self.alarms: list[str] = []  # the stops that the human has been told of
         self.failures: dict[str, float] = {}  # session -> when
         self.boot = ""
         self.windows: dict[str, list[float]] = {}  # subscription window -> percent used, reset time

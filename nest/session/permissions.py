@@ -8,7 +8,7 @@ import signal
 import time
 from typing import Any
 
-from nest.actions import callers, requests, signals
+from nest.actions import alarms, callers, requests, signals
 from nest.harness import Call, Reply
 from nest.org import rights
 from nest.org.health import fingerprint
@@ -72,6 +72,8 @@ def _ruled_in(org: Org, member: Member, call: Call) -> bool:
 def request(org: Org, member: Member, call: Call) -> Reply | None:
     """Hold the call until it is answered or `permissions.timeout` passes."""
     if member.attended:
+        asked = call.text if call.kind == "question" else f"{call.tool}: {call.command or ' '.join(call.paths)}"
+        alarms.note_dialog(org, member, asked.removesuffix(": "))
         return None
     if (call.contained and org.charter.contained) or already_allowed(org, member, call):
         return Reply(decision="allow")

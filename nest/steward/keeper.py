@@ -25,6 +25,7 @@ from nest.store import files, place, processes
 from nest.store.org import Org
 
 LOCK = "keeper.lock"
+NO_HOOKS = "its hooks did not run, so it was sent no prompt"
 POLL = 0.02  # seconds between looks at the bell
 LOOK = 2.0  # and at the log, in case a ring or the steward was lost
 SETTLE = 1.0  # after a turn's end, by when the transcript is whole, and a turn that was queued has begun
@@ -51,7 +52,7 @@ class Keeper:
         session = self.member.session
         if session.pid in (0, os.getpid()) or not session.id:
             cause = news.text or "Claude Code did not load the plugin"
-            raise Refused(f"its hooks did not run, so it was sent no prompt ({cause}); `nest doctor` names the fix")
+            raise Refused(f"{NO_HOOKS} ({cause}); `nest doctor` names the fix")
         spending.count(self.org, self.member)
         self.pid, self.spent_before = session.pid, self.member.meter.spent
         self.in_turn, self.unanswered = True, self.member.turn.last_seen
@@ -115,7 +116,8 @@ class Keeper:
             return
         if self.ending and (quiet > SETTLE or self.ending.fault):
             self.settle()
-        if not os.path.isdir(member.workspace.cwd) or (quiet > IDLE and member.turn.waits_for != "background"):
+        needs_restart = member.fault.kind == "account" or not os.path.isdir(member.workspace.cwd)
+        if needs_restart or (quiet > IDLE and member.turn.waits_for != "background"):
             self.stream.hang_up()
         elif member.phase == "idle" and mail.wake_due(org.state, org.charter, member, time.time()):
             self.in_turn, self.unanswered = True, member.turn.last_seen

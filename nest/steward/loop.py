@@ -12,8 +12,10 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 
-from nest.actions import environments, signals, spending, supervision
+from nest.actions import alarms, environments, signals, spending, supervision
+from nest.harness.claude import dialogs
 from nest.org import duties
+from nest.org.state import Member
 from nest.steward import orphans, relay, roster
 from nest.store import files, place, processes
 from nest.store.org import Org
@@ -25,6 +27,8 @@ TICK = 0.5  # between looks at the clock and the processes
 ROUNDS = 0.25 if processes.PROC else 2.0  # between looks at transcripts and children, which elsewhere take a process
 LINGER = 1.0  # at rest before it exits
 LATE = 30.0  # a tick this late means that the machine slept
+DIALOG = 2.0  # seconds that a dialog may take to show
+STUCK = 4  # failures of one duty, after which the human is told
 SKEW = 2.0  # and this much between the two clocks, that the time was changed
 
 
@@ -89,6 +93,15 @@ class Steward:
         for member in list(org.state.members.values()):
             if not member.attended and member.phase == "busy" and time.time() - member.turn.last_seen > TICK:
                 spending.count(org, member)
+            if member.session.transcript and (member.attended or member.turn.dialog):
+                self.watch_dialog(member)
+
+    def watch_dialog(self, member: Member) -> None:
+        """A hook tells of a permission prompt just before it shows, and quotes it."""
+        session, turn = member.session, member.turn
+        shown = dialogs.open_in(session.transcript, session.pid) if processes.alive(member) else ""
+        if bool(shown) != bool(turn.dialog) and abs(time.time() - turn.last_seen) > DIALOG:
+            alarms.note_dialog(self.org, member, shown)
 
     def tick(self) -> bool:
         """Start what is due. True while there is work in flight."""
@@ -136,6 +149,15 @@ class Steward:
     def carry_out(self, duty: duties.Duty, work: Callable[[], None]) -> None:
         if not self.attempt(" ".join(duty), work):
             self.back_off(duty)
+            if self.tries[duty] == STUCK:
+                self.attempt("alarm", lambda: self.tell_of_failure(duty))
+
+    def tell_of_failure(self, duty: duties.Duty) -> None:
+        said = (
+            f"nest keeps failing at a step of its own ({' '.join(duty)}), and keeps retrying.\n`nest doctor` shows how."
+        )
+        with Org(self.org.folder) as org:
+            alarms.sound(org, f"duty:{duty}", said)
 
     def attempt(self, what: str, work: Callable[[], None]) -> bool:
         """False if the work failed, which `nest doctor` will show."""

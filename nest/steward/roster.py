@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from nest.actions import batching, claims, landing, refining, retiring, staffing, supervision, unattended
+from nest.actions import alarms, batching, claims, landing, refining, retiring, staffing, supervision, unattended
 from nest.org.state import REFINERY
 from nest.steward import notifying, reviews, sessions
 from nest.store.org import Org
@@ -24,6 +24,7 @@ QUICK: dict[DutyName, Work] = {
     "exhausted": supervision.exhausted,
     "funded": supervision.funded,
     "waited": supervision.waited,
+    "alarm": alarms.tell_of_stalls,
     "climb": supervision.climb,
     "turn_away": unattended.turn_away,
     "retire": retiring.let_go,

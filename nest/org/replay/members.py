@@ -47,11 +47,13 @@ def halted(s: State, m: Member, e: events.Halted) -> None:
 
 def resumed(s: State, m: Member, e: events.Resumed) -> None:
     s.halted, s.tripped, s.failures = "", False, {}
+    s.outage, s.outage_tries, s.paused_until = "", 0, 0.0
     if s.plan == "red":
         s.plan = "checking"
     for member in s.members.values():
         member.turn.last_seen, member.turn.halted_midway = e.t, False
         member.fault.clear()
+        member.fault.show_life()
 
 
 def booted(s: State, m: Member, e: events.Booted) -> None:
@@ -127,6 +129,8 @@ def bound(s: State, m: Member, e: events.Bound) -> None:
     m.turn.last_seen = e.t
     if m.attended:
         take_back(s, m, e.t)
+    else:
+        s.outage, s.outage_tries, s.paused_until = "", 0, 0.0
 
 
 def _seat_person(s: State, m: Member, e: events.Bound) -> None:
@@ -175,7 +179,7 @@ def replaced(s: State, m: Member, e: events.Replaced) -> None:
 
 
 def exited(s: State, m: Member, e: events.Exited) -> None:
-    m.session.exited = True
+    m.session.exited, m.turn.dialog = True, ""
     if m.attended and m.phase == "busy":
         m.rest()
 

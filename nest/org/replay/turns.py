@@ -52,7 +52,7 @@ def returned(s: State, m: Member, e: events.Returned) -> None:
     turn = m.turn
     turn.last_seen, turn.action, turn.batch_began = e.t, "", 0.0
     if not e.subagent:  # a subagent's parent may be in a long call meanwhile
-        turn.call_deadline = 0.0
+        turn.call_deadline, turn.dialog = 0.0, ""
     if e.call:  # a call that is not among the last few ends every cycle
         kept = LONGEST_CYCLE * LOOP_STOP if e.call in turn.fingerprints[-LONGEST_CYCLE:] else LONGEST_CYCLE
         turn.fingerprints = [*turn.fingerprints[1 - kept :], e.call]
@@ -156,11 +156,25 @@ def tripped(s: State, m: Member, e: events.Tripped) -> None:
     s.tripped = True
 
 
+def paused(s: State, m: Member, e: events.Paused) -> None:
+    s.outage, s.outage_tries, s.paused_until = e.text, s.outage_tries + 1, e.t + e.timeout
+
+
+def alarmed(s: State, m: Member, e: events.Alarmed) -> None:
+    s.alarms = [*s.alarms[-100:], e.key]
+
+
+def confronted(s: State, m: Member, e: events.Confronted) -> None:
+    m.turn.dialog = e.text
+    if m.phase == "busy":
+        m.turn.restart_clock(e.t)
+
+
 def warned(s: State, m: Member, e: events.Warned) -> None:
     m.warnings = [*m.warnings[-200:], e.key]
 
 
 EVENTS = (
     *(prompted, called, returned, heartbeat, reminded, concluded, stopped, interrupted, exhausted),
-    *(faulted, abandoned, retried, nudged, tripped, warned),
+    *(faulted, abandoned, retried, nudged, tripped, paused, alarmed, confronted, warned),
 )
