@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.actions import consent, requests, signals
+from nest.actions import casting, consent, requests, signals
 from nest.errors import Refused
 from nest.org import budget, events
 from nest.org.charter import Charter, logged
@@ -24,6 +24,8 @@ def amend(org: Org, caller: Caller, values: Values, source: str = "--set") -> No
             consent.require(caller, "amend")
         charter = Charter({**org.charter.values, **values})
         settings.check_together(charter)
+        if values.get("merge.reviewer"):
+            casting.find(org, charter["merge.reviewer"])
         _check_hands(org, charter)
         _check_budget(org, charter)
         org.write(charter.values, "charter.json")

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from nest.actions import branches, consent, environments, hiring, retiring, signals
 from nest.actions.callers import Caller
 from nest.errors import Refused
+from nest.harness.claude import agents
 from nest.org import events, stages, tasks
 from nest.org.charter import logged
 from nest.org.state import EXECUTIVE, HUMAN, REFINERY
@@ -35,6 +36,8 @@ def found(cwd: str, name: str, objective: str, chosen: Values, branch: str = "",
     words = "-".join(re.findall(r"[a-z0-9]+", objective[:200].lower())[:3])[:24].strip("-") or "org"
     name = hiring.check_name(name) if name else hiring.unused_name(words, taken)
     charter = {key: value for key, (value, _) in values.items()}
+    if charter["merge.reviewer"]:
+        agents.find(charter["merge.reviewer"], top)
     start = results.start(top, branch, base)
     founding = events.Founded(member=HUMAN, text=objective, root=top, branch=start.branch, settings=logged(charter))
     founding.apart, founding.base, founding.ref = bool(branch), start.commit, start.ref

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from nest import harness
-from nest.actions import callers, consent, environments, signals
+from nest.actions import callers, casting, consent, environments, signals
 from nest.errors import Refused
 from nest.org import Record, budget, chart, events, rights, routing, tasks
 from nest.org.state import EXECUTIVE, HUMAN, NEST, REFINERY, Member
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Container, Mapping, Sequence
 
     from nest.actions.callers import Caller
+    from nest.harness.claude.agents import Agent
     from nest.org.events import Event
     from nest.store.org import Org
 
@@ -26,6 +27,8 @@ class Terms(Record):
     task: int = 0  # an open one
     role: str = ""
     model: str = ""
+    agent: str = ""
+    effort: str = ""
     signals: Mapping[str, str] = {}
     usd: float = 0.0
     mode: str = ""
@@ -33,6 +36,7 @@ class Terms(Record):
     allow: Sequence[str] = ()
     read_only: bool = False
     plan_first: bool = False
+    reviews: bool = False  # it needs no place, since the members that have them may all be waiting for it
     cwd: str = ""  # the hirer's checkout
 
 
@@ -51,7 +55,7 @@ def unused_name(stem: str, taken: Container[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-def check_place(org: Org, name: str, supervisor: str) -> None:
+def check_place(org: Org, name: str, supervisor: str, needs_place: bool = True) -> None:
     state, charter = org.state, org.charter
     finding.check_open(org)
     if state.halted:
@@ -61,14 +65,14 @@ def check_place(org: Org, name: str, supervisor: str) -> None:
         raise Refused(f"there is already a member named {name}; choose another name")
     if name == EXECUTIVE and supervisor != HUMAN:
         raise Refused("only the human hires an executive; choose another name")
-    if len(state.members) >= charter["limits.max_members"]:
+    if needs_place and sum(not m.reviews for m in state.members.values()) >= charter["limits.max_members"]:
         raise Refused(f"the org is at limits.max_members ({charter['limits.max_members']}); retire a member first")
     if len(chart.above(state, supervisor)) >= charter["limits.max_depth"]:
         raise Refused(f"a hire here would pass limits.max_depth ({charter['limits.max_depth']}); do the work yourself")
 
 
 def hire(org: Org, caller: Caller, terms: Terms, *more: Event) -> Member:
-    """`more` goes into the log with the hire. Only nest's own hires, for a plan or as the refinery, have any."""
+    """`more` goes into the log with the hire. Only nest's own hires, for a plan, a review or the refinery, have any."""
     from nest.workspace import git
 
     terms.name = check_name(terms.name)
@@ -78,22 +82,25 @@ def hire(org: Org, caller: Caller, terms: Terms, *more: Event) -> Member:
     with org:
         if caller.name != HUMAN and caller.name not in org.state.members:
             raise Refused("you have retired, so you cannot hire; end your turn")
-        check_place(org, terms.name, caller.name)
+        check_place(org, terms.name, caller.name, needs_place=not terms.reviews)
         terms.read_only |= _may_not_edit(org.state.members.get(caller.name), by_nest=bool(more))
         if terms.name == REFINERY and terms.read_only:
             raise Refused("a refinery that may not edit can resolve nothing")
         given = _rights(org, caller, terms.allow)
         usd = _money(org, caller, terms)
-        terms.model = choose_model(org, caller, terms, str(given["permission"]))
+        agent = choose_person(org, caller, terms, str(given["permission"]))
         isolated = _isolated(org, terms, has_commit)
         check_harness(org, terms, str(given["permission"]), [*callers.rules_of(org, caller.name), *terms.allow])
         work = _work(org, caller, terms)
         org.write(given, "members", terms.name, "rights.json")
+        if agent:
+            casting.cast(org, terms.name, agent)
         environments.hand_down(org, caller.name, terms.name, by_nest=bool(more))
         hired = events.Hired(
             member=terms.name, supervisor=caller.name, role=terms.role, usd=usd,
             backend=terms.backend, mode=terms.mode, model=terms.model, cwd=terms.cwd, isolated=isolated,
             read_only=terms.read_only, plan="needed" if terms.plan_first else "",
+            agent=terms.agent, effort=terms.effort,
         )  # fmt: skip
         signals.commit(org, hired, *work, *more)
         return org.state.members[terms.name]
@@ -128,6 +135,15 @@ def _money(org: Org, caller: Caller, terms: Terms) -> float:
     return usd
 
 
+def choose_person(org: Org, caller: Caller, terms: Terms, permission: str) -> Agent | None:
+    """Settle the terms' agent, model and effort. What they name themselves wins over the agent's own."""
+    agent = casting.check(org, terms.agent, terms.effort, terms.backend)
+    if agent:
+        terms.agent, terms.model, terms.effort = agent.name, terms.model or agent.model, terms.effort or agent.effort
+    terms.model = choose_model(org, caller, terms, permission)
+    return agent
+
+
 def choose_model(org: Org, caller: Caller, terms: Terms, permission: str) -> str:
     if terms.model and not re.fullmatch(r"\w[\w.:/@\[\]-]{0,199}", terms.model):
         raise Refused(f"{terms.model[:60]!r} is not a model's name; `nest route` suggests one")
@@ -154,7 +170,8 @@ def _isolated(org: Org, terms: Terms, has_commit: bool) -> bool:
 
 def check_harness(org: Org, terms: Terms, permission: str, allow: list[str]) -> None:
     backend = harness.get(terms.backend)
-    terms.mode = terms.mode or backend.MODES[0]
+    untrusted = org.charter["unattended"] and "batch" in backend.MODES  # nobody is there to trust the folder
+    terms.mode = terms.mode or ("batch" if untrusted else backend.MODES[0])
     if terms.mode not in backend.MODES:
         raise Refused(f"{terms.backend} has no {terms.mode} mode; leave --mode out")
     asked = harness.Launch(model=terms.model, mode=terms.mode, read_only=terms.read_only, plan_first=terms.plan_first)
@@ -187,6 +204,8 @@ def reassign(org: Org, caller: Caller, name: str, model: str, backend: str, why:
         same = backend in ("", member.backend)
         terms = Terms(backend=backend or member.backend, model=model, mode=member.mode if same else "")
         terms.read_only, terms.plan_first = member.read_only, bool(member.approach)
+        if not same and (member.agent or member.effort):
+            raise Refused(f"{name} has an agent or an effort, which {backend} cannot take; retire it and hire instead")
         permission = callers.rights_of(org, name)["permission"]
         terms.model = member.model if same and not model else choose_model(org, caller, terms, permission)
         check_harness(org, terms, permission, callers.rules_of(org, name))

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 def send(org: Org, caller: Caller, name: str, text: str, answering: int = 0) -> int:
     """Returns the id. From above it answers one open question: the one that is named, or else the oldest."""
-    if name != HUMAN:
-        callers.known(org.state, name)
+    if name != HUMAN and callers.known(org.state, name).reviews and not caller.person:
+        raise Refused(f"{name} is a reviewer, and hears only from the human; its verdict will come by itself")
     letter = events.Sent(member=caller.name, to=name, kind="message", text=text, wake=True)
     if not answering and not _answerable(org, caller, name):
         return signals.commit(org, letter, *_summaries(org, caller, name, text))

@@ -6,11 +6,11 @@ import graphlib
 from typing import TYPE_CHECKING, Any
 
 from nest import harness
-from nest.actions import amending, consent, environments, plan_forms, signals
+from nest.actions import amending, callers, consent, environments, hiring, plan_forms, signals
 from nest.actions.callers import Caller
 from nest.actions.plan_forms import SIGNALS
 from nest.errors import Refused
-from nest.org import chart, events, mail, rights, routing, tasks
+from nest.org import budget, chart, events, mail, rights, routing, tasks
 from nest.org.state import EXECUTIVE, HUMAN, NEST, Request
 from nest.store import finding, settings
 from nest.store.org import Org
@@ -23,7 +23,8 @@ CHARTER_KEYS: dict[str, Key] = {name: key for key, name in plan_forms.NAMES.item
 ADDED_TO: tuple[Key, ...] = ("permissions.allow", "permissions.hosts")
 TASK_KEYS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("id", "parent"), (str, int)),
-    **dict.fromkeys(("title", "text", "source", "backend", *SIGNALS), (str,)),
+    **dict.fromkeys(("title", "text", "source", "backend", "agent", "model", "effort", *SIGNALS), (str,)),
+    "budget": (int, float, str),
     **dict.fromkeys(("read_only", "unknown_root_cause"), (bool,)),
     "after": (list,),
     "priority": (int,),
@@ -74,8 +75,17 @@ def _task(item: Any, where: str) -> dict[str, Any]:
             raise Refused(f"{where} cannot have {value!r:.60} as its {key!r}; `nest plan --help` shows the form")
     if task.get("backend", "claude") not in harness.HARNESSES:
         raise Refused(f"{where} names an unknown backend; `nest hire --help` lists them")
+    if "budget" in task:
+        task["budget"] = _dollars(task["budget"], where)
     parent = [str(task["parent"])] if "parent" in task else []
     return {**task, "after": [str(key).strip() for key in task.get("after", ())], "parent": parent}
+
+
+def _dollars(value: Any, where: str) -> float:
+    try:
+        return settings.dollars(value)
+    except Refused as error:
+        raise Refused(f"{where}, budget: {error}") from None
 
 
 def _as_meant(key: str, value: Any) -> Any:
@@ -86,7 +96,7 @@ def _as_meant(key: str, value: Any) -> Any:
         return [value]
     if key == "priority" and str(value).removesuffix(".0").isdecimal():
         return int(str(value).removesuffix(".0"))
-    return value.lower() if key in SIGNALS and isinstance(value, str) else value
+    return value.lower() if key in (*SIGNALS, "effort") and isinstance(value, str) else value
 
 
 def _refuse_cycles(found: dict[str, dict[str, Any]], source: str) -> None:
@@ -125,11 +135,26 @@ def _with_test_allowed(org: Org, plan: dict[str, Any]) -> dict[str, Any]:
 def _put(org: Org, planner: str, plan: dict[str, Any]) -> int:
     """Under the lock. It takes the place of any plan of the planner's that is waiting."""
     plan = {**plan, "first": tasks.next_id(org.state)}
-    text = plan_forms.describe(org, planner, plan)
+    cast = [_cast(org, planner, task) for task in plan["tasks"]]
+    text = plan_forms.describe(org, planner, {**plan, "tasks": cast})
     key = org.append(events.Sent(member=planner, to=HUMAN, kind="approval", topic="graph", text=text, wake=True))
     org.write(plan, "requests", f"{key}.json")
     signals.ensure_steward(org)
     return key
+
+
+def _cast(org: Org, planner: str, task: dict[str, Any]) -> dict[str, Any]:
+    """The task with what its agent brings. Terms that no hire could have are refused now, and not hours later."""
+    named = {key: task[key] for key in ("agent", "model", "effort") if key in task}
+    terms = hiring.Terms(**named, backend=task.get("backend", "claude"), signals=plan_forms.signals_of(task))
+    try:
+        if named:
+            hiring.choose_person(org, Caller(planner), terms, callers.rights_of(org, planner)["permission"])
+        if "budget" in task and task["budget"] > (spare := budget.cents(budget.spare(org.state, org.charter, planner))):
+            raise Refused(f"only ${spare:.2f} can be handed out; give it less, or raise budget.total_usd")
+    except Refused as error:
+        raise Refused(f"the task {tasks.title(task['title'])!r}: {error}") from None
+    return {**task, "model": terms.model, "effort": terms.effort}
 
 
 def proposed(org: Org, caller: Caller, key: int) -> dict[str, Any]:
@@ -215,4 +240,8 @@ def _added(request: Request, task: dict[str, Any], shared: str, first: int, inde
         priority=task.get("priority", 2),
         read_only=task.get("read_only", False),
         backend=task.get("backend", ""),
+        agent=task.get("agent", ""),
+        model=task.get("model", ""),
+        effort=task.get("effort", ""),
+        usd=task.get("budget", 0.0),
     )

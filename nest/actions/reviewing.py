@@ -42,6 +42,8 @@ def assign(org: Org, task: Task) -> str:
         name=hiring.unused_name(f"review-{task.id}", {*state.members, *state.retired}),
         role="reviewer",
         read_only=True,
+        reviews=True,
+        agent=org.charter["merge.reviewer"],
         usd=reviews.share(state, org.charter),
         signals=_high_signals(org, task),
         cwd=org.root,
@@ -56,7 +58,7 @@ def assign(org: Org, task: Task) -> str:
 
 def _high_signals(org: Org, task: Task) -> dict[str, str]:
     """A hard task gets the dearest reviewer, but an easy one not the cheapest."""
-    added = log.at(org.log, task.offset)
+    added = log.at(org.log, task.added_offset)
     stated = added.signals if added and added.type == "added" else {}
     return {signal: level for signal, level in stated.items() if level in ("high", "system")}
 

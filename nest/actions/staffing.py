@@ -48,6 +48,7 @@ def staff(org: Org, _: str) -> None:
     )
     if added and added.type == "added":
         terms.signals, terms.read_only, terms.backend = added.signals, added.read_only, added.backend or terms.backend
+        terms.agent, terms.model, terms.effort = added.agent, added.model, added.effort
     try:
         hiring.hire(org, Caller(state.planner), terms, events.Planned(state="running"))
     except Refused as error:

@@ -67,7 +67,8 @@ def _readers(call: Invocation) -> list[str]:
     words, sender = call.args.words, call.caller.name
     if not call.args.all and len(words) < 2:
         raise Misused("msg takes a name and a text; see `nest msg --help`")
-    names = [name for name in (call.org.state.members if call.args.all else [words[0].strip()]) if name != sender]
+    everyone = (member.name for member in call.org.state.members.values() if not member.reviews)
+    names = [name for name in (everyone if call.args.all else [words[0].strip()]) if name != sender]
     if not names:
         raise Refused("there is nobody else to send that to; `nest status` lists the members")
     return names

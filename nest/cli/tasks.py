@@ -65,7 +65,7 @@ def list_tasks(call: Invocation) -> None:
 def show(call: Invocation) -> None:
     """Show a task whole, with its report, commits, files and test runs."""
     from nest.actions import evidence
-    from nest.views import changes
+    from nest.views import changes, review
 
     org = call.org
     task = tasking.known(org, call.args.id)
@@ -75,7 +75,9 @@ def show(call: Invocation) -> None:
     change, runs = changes.facts(evidence.change(org, task)), evidence.runs(org, task)
     undoing = tasks.undone_by(org.state, task)
     said += (f"\n\nTask {undoing.id} has undone it." if undoing else "") + changes.sections(change, runs)
-    more = {**change, "runs": changes.run_facts(runs), "undone_by": undoing and undoing.id}
+    verdicts = review.verdicts(org, task)
+    said += "".join(f"\n\nReview: {review.told(verdict)}" for verdict in verdicts)
+    more = {"reviews": verdicts, **change, "runs": changes.run_facts(runs), "undone_by": undoing and undoing.id}
     call.show(said, **_row(task), author=task.author, text=body, report=report, **more)
 
 
@@ -170,8 +172,9 @@ def plan(call: Invocation) -> None:
     "tasks": [{"id": "a", "title": "...", "text": "..."},
     {"id": "b", "title": "...", "text": "...", "after": ["a"]}]}
 
-    A task may also have parent, priority, read_only, backend, and the signals
-    of `nest route`: ambiguity, scope, risk and unknown_root_cause.
+    A task may also have parent, priority, read_only, backend, agent, model,
+    effort, budget, and the signals of `nest route`: ambiguity, scope, risk and
+    unknown_root_cause.
 
     A backlog is a Markdown checklist, or what this prints:
     gh issue list --json number,title,body,url

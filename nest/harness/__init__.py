@@ -114,6 +114,7 @@ class Launch(Record):
     prompt: str = ""
     by_human: str = ""  # the part of the prompt that the human wrote, which alone may name a file to bring in
     model: str = ""
+    effort: str = ""
     mode: str = ""
     permission: str = ""
     allow: Sequence[str] = ()

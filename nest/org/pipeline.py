@@ -136,7 +136,12 @@ def _refinery_is_free(state: State) -> bool:
 
 
 def plan_share(state: State, charter: Charter) -> float:
-    """A planned hire's budget. One more share than there can be hires stays back, for repairs and the refinery."""
+    """A planned hire's budget. One more share than there can be hires stays back, for repairs and the refinery.
+
+    It is 0 while the next task names more than can be handed out.
+    """
+    if named := next((task.budget for task in tasks.ready(state) if task.planned), 0.0):
+        return named if named <= budget.cents(budget.spare(state, charter, state.planner)) else 0.0
     planned = [task.stage for task in state.tasks.values() if task.planned]
     free = max(charter["limits.max_concurrent"] - planned.count("working"), 1)
     return budget.default_share(state, charter, state.planner, min(planned.count("open"), free) + 1)

@@ -52,6 +52,7 @@ def _spawn(org: Org, member: Member, ticket: str, prompt: str) -> None:
         cwd=member.workspace.cwd,
         branch=member.workspace.branch,
         model=member.model,
+        effort=member.effort,
         mode=member.mode,
         read_only=member.read_only,
         session=member.session.id,

@@ -12,8 +12,8 @@ from typing import Any
 
 from nest.errors import Refused
 from nest.harness import Launch, Occupant, launching
+from nest.harness.claude import agents, servers
 from nest.harness.claude import sandbox as claude_sandbox
-from nest.harness.claude import servers
 from nest.store import files, place, processes
 
 PACKAGE = "@anthropic-ai/claude-code"
@@ -56,6 +56,7 @@ def flags(launch: Launch) -> list[str]:
     files.write_json(settings, _settings(launch))
     found = ["--name", launch.name, f"--model={launch.model}", "--permission-mode", launch.permission]
     found += ["--plugin-dir", launch.plugin, "--settings", settings]
+    found += agents.flags(launch.folder) + ["--effort", launch.effort] * bool(launch.effort)
     found += claude_sandbox.flags(launch)
     return found
 
