@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 
 
 def check(org: Org, member: Member, call: Call) -> Reply | None:
+    if call.kind == "shell" and (member.agent or member.reviews):
+        from nest.session import roles
+
+        if denial := roles.denial(org, member, call):
+            return Reply(decision="deny", reason=f"nest: {denial}")
     if call.kind == "shell" and "nest" in call.command[:500]:
         from nest.session import own_commands
 
