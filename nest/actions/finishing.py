@@ -74,7 +74,7 @@ def _accept(org: Org, caller: Caller, task: Task, *said: events.Event) -> str:
     signals.commit(
         org, *said, events.Moved(member=caller.name, task=task.id, state="finalized", text="nothing to merge")
     )
-    return f"Task {task.id} is finalized, with nothing to merge."
+    return f"Task {task.id} is finished, with nothing to merge."
 
 
 def _has_later_changes(org: Org, worker: Member, task: Task) -> bool:

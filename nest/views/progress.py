@@ -46,12 +46,19 @@ def _form(state: State, event: Event) -> str:
     if event.type == "troubled" and event.member != REFINERY:
         return "task {task} cannot land: {text}"
     if event.type == "moved" and event.state == "finalized":
-        return "task {task} is finalized: {text}"
+        return _finished(state, event.task, bool(event.commit))
     if event.type == "reviewed":
         return "{member} passes task {task}" if event.ok else "{member} asks for changes to task {task}"
     if event.type == "sent":
         return MAIL.get(event.kind, "")
     return PHRASES.get(event.type, "")
+
+
+def _finished(state: State, key: int, has_commit: bool) -> str:
+    if not has_commit:
+        return "task {task} is finished, with {text}"
+    carried = key in state.tasks and state.tasks[key].submission.carrier
+    return "task {task} joins its manager's work: {text}" if carried else "task {task} lands: {text}"
 
 
 def gauge(org: Org) -> str:

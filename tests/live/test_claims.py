@@ -38,6 +38,6 @@ def test_each_way_of_changing_a_claimed_file_is_denied_or_reported(home):
     denied = home.sent("bob", "is claimed by ann")
     assert ["is claimed by ann" in result for result in denied.results] == [True, True, True]
     assert "shared.txt is sorted" in denied.text
-    home.sent("bob", "ann is also editing shared.txt")
+    home.sent("bob", "your change to shared.txt conflicts with ann's")
     for name in ("ann", "bob"):
         home.sent(name, "A shell command of bob's changed README.md")

@@ -7,7 +7,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from nest.rehearsal.home import NEST, PLUGIN
-from nest.rehearsal.script import bash
+from nest.rehearsal.script import bash, together
 from tests.live.org import at_rest, found, hire, reported
 
 
@@ -42,7 +42,9 @@ def test_the_status_line_shows_the_org(home):
 
 
 def test_the_dashboard_shows_a_real_member_s_work_report_spend_and_transcript(home):
-    home.api.script("ann", bash("touch new.txt"), bash("nest report --status done --summary 'Made it.'"), "Bye.")
+    home.api.script(
+        "ann", together("On it.", bash("touch new.txt")), bash("nest report --status done --summary 'Made it.'")
+    )
     found(home)
     terminal = home.terminal(*NEST, "dashboard", "--json")
     terminal.wait_for('"}')

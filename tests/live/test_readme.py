@@ -47,7 +47,7 @@ def test_the_rest_do_what_it_says(home):
     def write(request):
         return tool("Write", file_path="export.py", content="")
 
-    home.api.script("executive", bash(f"nest plan - <<'EOF'\n{json.dumps(PLAN)}\nEOF"), "Waiting.", "It exports.")
+    home.api.script("executive", bash(f"nest plan - <<'EOF'\n{json.dumps(PLAN)}\nEOF"), "It exports.")
     home.api.script("task-2", write, bash("nest report --status done --summary Written"))
     terminal = home.terminal("sh", "-c", run)
     terminal.wait_for("Approve it")

@@ -32,7 +32,7 @@ def test_the_person_approves_a_plan_and_a_call_in_the_terminal(home):
 
     terminal.wait_for("Approve it")
     terminal.type("Add a test")
-    terminal.wait_for("Bash(python3 -c 1)'] 2. Write the greeting Approve it")
+    terminal.wait_for("[Bash(test -e README.md)] Approve it")
     terminal.press("y", "enter")
     terminal.wait_for("Allow it?")
     terminal.press("yes", "enter")
@@ -54,16 +54,16 @@ def test_yes_approves_the_graph_alone_and_a_pipe_gets_plain_lines(home):
     settings = home.json("config", "--org", "acme")["settings"]
     assert (settings["merge.test"]["value"], settings["permissions.allow"]["value"]) == ("", [])
     assert not (home.repo / "ran").exists()
-    assert len(home.api.of("executive")) == 3  # the plan, the wait and the answer
+    assert len(home.api.of("executive")) == 2  # the plan and the answer
 
 
 def test_a_run_that_needs_the_human_ends_with_the_question_and_can_be_followed_again(home):
     asks = nest("escalate", "--reason", "In which language?")
-    home.api.script("executive", asks, "Waiting.", GREET, then="Greeted in English.")
+    home.api.script("executive", asks, GREET, then="Greeted in English.")
 
     first = home.nest(*RUN, check=False)
     assert first.returncode == 3
-    assert "In which language?\n  nest msg executive" in first.stdout.partition("Cost:")[2]
+    assert "| In which language?\n  nest msg executive" in first.stdout.partition("Cost:")[2]
     terminal = home.terminal(*NEST, "run")
     terminal.wait_for("Your answer")
     terminal.type("English")

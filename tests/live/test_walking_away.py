@@ -48,7 +48,7 @@ def test_a_run_ends_with_its_answer_while_an_expired_request_is_on_the_screen(ho
     terminal = home.terminal(*NEST, *RUN, "--yes", "--set", "permissions.timeout=2s")
 
     assert terminal.wait() == 0
-    assert "Allow it?" in terminal.screen() and "All three are there." in terminal.screen()
+    assert "| Bash: python3 -c 1" in terminal.screen() and "All three are there." in terminal.screen()
 
 
 def test_a_plans_rules_reach_the_executive_that_proposed_it(home):
