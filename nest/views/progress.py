@@ -67,7 +67,8 @@ def gauge(org: Org) -> str:
     counted = tasks.counted(state)
     money = f"{text.usd(state.spent)} of {text.usd(org.charter['budget.total_usd'])}"
     finished = sum(task.finished for task in counted)
-    return f"{finished} of {len(counted)} tasks finished, {chart.mid_turn(state)} at work, {money}"
+    standing = f"{finished} of {len(counted)} tasks finished, " if counted else ""
+    return f"{standing}{chart.mid_turn(state)} at work, {money}"
 
 
 def ending(result: dict[str, Any]) -> str:
