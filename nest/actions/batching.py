@@ -9,7 +9,7 @@ from __future__ import annotations
 import time
 from typing import NamedTuple
 
-from nest.actions import branches, commits, signals, tasking, trials
+from nest.actions import branches, commits, gathering, rebasing, signals, tasking, trials
 from nest.errors import Refused
 from nest.org import events, pipeline, tasks
 from nest.org.state import NEST, Member, Task
@@ -62,6 +62,8 @@ def _open_target(org: Org, this: Round) -> None:
         merge.advance(org.root, this.target, branches.latest(org, this.first.owner) or this.first.submission.base)
     if this.manager:
         _commit_work_so_far(org, this.manager)
+    else:
+        rebasing.onto_users(org)
 
 
 def _commit_work_so_far(org: Org, manager: Member) -> None:
@@ -74,7 +76,7 @@ def _commit_work_so_far(org: Org, manager: Member) -> None:
 
 def _step(this: Round) -> None:
     """The user's own new commits go in with the work. If those are what breaks it, the work lands without them."""
-    org, users = this.org, "" if this.manager else this.org.state.branch
+    org, users = this.org, "" if this.manager or branches.abandoned(this.org) else this.org.state.branch
     for _ in range(RETESTS):
         theirs = users and git.resolve(org.root, users)
         stack = _stack(this, users)
@@ -91,6 +93,8 @@ def _step(this: Round) -> None:
             return
         if not users or git.resolve(org.root, users) == theirs:
             break
+        if branches.abandoned(org):  # the next round starts from the new history
+            return
     _pass(this, batch)
 
 
@@ -126,6 +130,7 @@ def _stack(this: Round, follow: str) -> list[Layer]:
 
 def _place(org: Org, tree: str, task: Task, onto: str, follow: str) -> merge.Candidate:
     submission = task.submission
+    gathering.check_left_behind(org, task, tree)
     keep_both = bool(org.charter["merge.test"])  # only tests can say whether both sides belong together
     squash = commits.squash(org, task) if commits.squashes(org) or task.undoes else None
     candidate = merge.prepare(tree, onto, submission.commit, submission.base, follow, keep_both, squash)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nest.org import events, tasks
 from nest.store.org import Org
-from nest.workspace import git, layout, merge, trees
+from nest.workspace import git, layout, merge, rewrites, trees
 
 QUEUE = "merge"  # the name of the merge queue's worktree
 
@@ -22,19 +22,35 @@ def latest(org: Org, name: str) -> str:
     if branch != layout.integration(org.name):
         return tip
     users = git.resolve(org.root, org.state.branch or "HEAD")
-    return users if not tip or git.contains(org.root, users, tip) else tip
+    return users if not tip or _has_all(org, users) else tip
+
+
+def abandoned(org: Org) -> str:
+    """Where the integration branch leaves history that the user has since rewritten, or "" if they have not."""
+    return org.state.branch and rewrites.abandoned(org.root, org.state.branch, layout.integration(org.name))
+
+
+def _has_all(org: Org, users: str) -> bool:
+    """Whether the user's branch has all that has landed, or had it before they rewrote it."""
+    ours = layout.integration(org.name)
+    if git.contains(org.root, users, ours):
+        return True
+    fork = abandoned(org)
+    return bool(fork) and not rewrites.missing(org.root, org.state.branch, ours, fork)
 
 
 def check_behind(org: Org) -> None:
     """Notice that the user has caught up by themselves, maybe under a new name for their branch."""
     if org.state.behind:
         users = git.resolve(org.root, org.state.branch) or "HEAD"
-        if git.contains(org.root, users, layout.integration(org.name)):
+        if _has_all(org, users):
             org.append(events.Followed(ok=True))
 
 
 def lead(org: Org, commit: str) -> bool:
-    """Fast-forward the user's branch. One that they renamed or deleted is not made again."""
+    """Fast-forward the user's branch. One that they renamed, deleted or rewrote is not made again as it was."""
+    if abandoned(org):
+        return _has_all(org, org.state.branch)
     return bool(git.resolve(org.root, org.state.branch)) and merge.advance(org.root, org.state.branch, commit)
 
 
@@ -49,5 +65,5 @@ def tidy(org: Org) -> None:
     follow(org)
     trees.drop_scratch(org.root, org.name, QUEUE)
     trees.clear_site(org.root, org.name)
-    if org.state.branch and git.contains(org.root, org.state.branch, layout.integration(org.name)):
+    if org.state.branch and _has_all(org, org.state.branch):
         git.attempt(org.root, "branch", "--delete", "--force", layout.integration(org.name))

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from nest.actions import branches, commits
+from nest.actions import branches, commits, running
 from nest.errors import Refused
 from nest.org import chart
 from nest.org.state import Member, Task
 from nest.store.org import Org
-from nest.workspace import git, hooks, submodules, vetting
+from nest.workspace import git, hooks, submodules, trees, vetting
 
 _ABOUT_HOOKS = re.compile(r"hook|husky|pre-commit", re.IGNORECASE)
 
@@ -25,7 +25,7 @@ def commit(org: Org, task: Task, worker: Member, summary: str) -> str:
     _refuse(_from_elsewhere(org, task, worker, landed))
     ground = _ground(tree, base, landed)
     changed = vetting.changes(tree, ground)
-    _refuse(objections(org, task, tree, ground, changed))
+    _refuse(_objections(org, task, tree, ground, changed))
     if queries := vetting.queries(tree, changed):
         raise Refused(f"nothing was submitted yet. {' '.join(queries)} Then report done again.")
     if not git.differs(tree, base):
@@ -39,6 +39,20 @@ def commit(org: Org, task: Task, worker: Member, summary: str) -> str:
     return commits.bearing(org, tree, message)
 
 
+def check_left_behind(org: Org, task: Task, scratch: str) -> None:
+    """What a retired member left never went through done, so the queue checks it in the same way."""
+    former, commit, base = org.state.retired.get(task.owner), task.submission.commit, task.submission.base
+    if not former or commit != git.resolve(org.root, former.workspace.saved_ref) or commits.borne_by(org, task, commit):
+        return
+    trees.reset(scratch, commit)
+    ground = _ground(scratch, base, branches.latest(org, task.owner))
+    if said := " ".join(_objections(org, task, scratch, ground, vetting.changes(scratch, ground))):
+        raise Refused(f"what {former.name} left on {former.workspace.saved_ref} cannot land. {said}")
+    if hooks.exist(scratch):
+        running.set_up(org, scratch)
+        hooks.pass_all(scratch, ground, [commits.squash(org, task).message], org.charter.seconds("merge.timeout"))
+
+
 def _refuse(reasons: Iterator[str]) -> None:
     if said := " ".join(reasons):
         raise Refused(f"nothing was submitted. {said}")
@@ -50,7 +64,7 @@ def _ground(tree: str, base: str, landed: str) -> str:
     return shared if shared and git.contains(tree, shared, base) else base
 
 
-def objections(org: Org, task: Task, tree: str, ground: str, changed: dict[str, bool]) -> Iterator[str]:
+def _objections(org: Org, task: Task, tree: str, ground: str, changed: dict[str, bool]) -> Iterator[str]:
     limits = vetting.Limits(org.charter["merge.max_file_mb"], org.charter["merge.max_new_files"])
     yield from vetting.objections(tree, ground, changed, limits)
     if hooks.exist(tree) and not _ABOUT_HOOKS.search(org.text(task.offset)):

@@ -78,13 +78,18 @@ def posts(confined: bool) -> bool:
 
 def start(launch: Launch) -> tuple[int, str]:
     from nest.harness import launching
+    from nest.workspace import surroundings
 
     codex, scratch = launching.program("codex", PACKAGE), os.path.join(launch.folder, "tmp")
     for folder in (scratch, launch.post):
         os.makedirs(folder, exist_ok=True)
-    path = os.pathsep.join([os.path.join(launch.plugin, "hooks", "bin"), *os.get_exec_path()])
-    variables = {"PATH": path, "TMPDIR": scratch, "NEST_POST": launch.post}
+    hirers = launch.environment or os.environ
+    own = surroundings.of_shell(launch.cwd, hirers)
+    variables = {name: value for name, value in own.items() if value != hirers.get(name)}
+    path = os.pathsep.join([os.path.join(launch.plugin, "hooks", "bin"), *os.get_exec_path(own)])
+    variables.update(PATH=path, TMPDIR=scratch, NEST_POST=launch.post)
     settings = {**SETTINGS, "hooks": _hooks(launch.plugin), **_rights(launch, codex, scratch)}
+    settings["shell_environment_policy.exclude"] = sorted(hirers.keys() - own.keys())
     settings.update({f"shell_environment_policy.set.{name}": value for name, value in variables.items()})
     flags = [f"--config={key}={_toml(value)}" for key, value in settings.items()]
     flags += [f"--model={launch.model}"] if launch.model else []

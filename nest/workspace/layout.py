@@ -84,8 +84,12 @@ def in_folder(top: str, org_folder: str) -> str:
     return path if os.path.isdir(path) and os.path.realpath(path) == real else top
 
 
+def org_folder(tree: str) -> str:
+    return os.path.join(common_of(tree), "nest", tree.split(os.sep)[-3])
+
+
 def working_folder(tree: str) -> str:
-    return in_folder(tree, os.path.join(common_of(tree), "nest", tree.split(os.sep)[-3]))
+    return in_folder(tree, org_folder(tree))
 
 
 def _noted(path: str) -> str:

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from nest.workspace import additions, history, layout, saving, trees
+from nest.workspace import additions, history, layout, rollback, saving, trees
 from nest.workspace.git import (
     attempt,
     commit_tree,
@@ -167,7 +167,9 @@ def advance(root: str, branch: str, commit: str) -> bool:
     if len(holders) > 1 or operations(tree) or (old and _restores_deleted(tree, old, commit)):
         return False
     merge = ("-c", f"branch.{branch}.mergeOptions=", *_MERGE, "--ff-only", "--no-overwrite-ignore", commit)
-    return current_branch(tree) == branch and attempt(tree, *merge)[0] == 0
+    if current_branch(tree) != branch:
+        return False
+    return rollback.whole_or_not(tree, old, commit, lambda: attempt(tree, *merge)[0] == 0)
 
 
 def _being_rewritten(root: str, branch: str) -> bool:

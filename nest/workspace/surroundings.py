@@ -5,6 +5,7 @@ Every hire's start runs this, so it imports little.
 
 from __future__ import annotations
 
+import json
 import os
 
 from nest.workspace import layout
@@ -50,6 +51,15 @@ def of(cwd: str, inherited: Mapping[str, str], own_programs: bool = True) -> dic
         first = [os.path.join(folder, ".venv", PROGRAMS) for folder in (layout.working_folder(tree), tree)]
         env["PATH"] = os.pathsep.join(dict.fromkeys([*first, *env["PATH"].split(os.pathsep)]))
     return env
+
+
+def of_shell(cwd: str, inherited: Mapping[str, str]) -> dict[str, str]:
+    """For a hire's own commands. With no set-up, a `.venv` could only hold programs that the hire chose itself."""
+    tree = layout.tree_of(cwd)
+    if not tree:
+        return dict(inherited)
+    with open(os.path.join(layout.org_folder(tree), "charter.json"), "rb") as file:
+        return of(cwd, inherited, own_programs=bool(json.loads(file.read()).get("merge.setup")))
 
 
 def moved(inherited: Mapping[str, str], checkout: str, tree: str) -> dict[str, str]:

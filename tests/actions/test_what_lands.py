@@ -190,3 +190,16 @@ def test_commands_run_in_a_monorepos_sub_folder(office, monkeypatch):
     office.hire("ann")
     finish(office, "ann", a="a")
     assert on_main(office) == ["a.txt"]
+
+
+def test_what_a_retired_member_left_meets_the_hooks_too(office):
+    lay(office.repo / ".git/hooks", {"pre-commit": "#!/bin/sh\n! git diff --cached | grep TOKEN"})
+    office.init("gates.done=false", "gates.retries=0")
+    office.hire("ann")
+    write(office, "ann", a="TOKEN")
+    refusal(office)
+    office.nest("retire", "ann", "--force")
+    office.steward()
+    office.nest("task", "done", 1)
+    office.steward()
+    assert on_main(office) == [] and "pre-commit hook refused" in office.json("task", "show", 1)["result"]
