@@ -130,6 +130,8 @@ def _idle(state: State, member: Member, alive: bool) -> Verdict:
         return "idle", "halted mid-turn", "nest resume"
     if member.attended and not alive:
         return "idle", "its session is closed", ""
+    if questions := mail.questions(state, member.name):
+        return "idle", f"waits for an answer from {questions[0].holder}: {questions[0].line}", ""
     if member.turn.waits_for:
         return "idle", f"waits for its {'team' if member.turn.waits_for == 'team' else 'background tasks'}", ""
     if mail.unread(state, member.name) and not mail.waking(state, member.name):

@@ -32,16 +32,16 @@ TONES = {
 
 def needs_of(org: Org, state: State, alive: set[str], now: float, charter: Charter | None = None) -> list[Json]:
     found = needs.needs(state, charter or org.charter, alive, now, f"nest/{org.name}/integration")
-    rows: list[Json] = [{"text": what, "command": _aimed(org, command)} for what, command in found]
+    rows: list[Json] = [{"text": what, "command": aimed(org, command)} for what, command in found]
     asked = {needs.command_for(state, request): request for request in needs.asked_of_human(state)}
     for row, (_, command) in zip(rows, found):
         if request := asked.get(command):
             row.update(request=request.id, heading=asking.heading(org, request), asks=asking.body(org, request))
-            row.update(refusal=_aimed(org, asking.refusal(request)))
+            row.update(refusal=aimed(org, asking.refusal(request)))
     return rows
 
 
-def _aimed(org: Org, command: str) -> str:
+def aimed(org: Org, command: str) -> str:
     several = command.startswith("nest ") and len(place.orgs(org.common)) > 1
     return f"{command} --org {org.name}" if several else command
 
@@ -70,7 +70,7 @@ def as_data(org: Org, retired: bool = True) -> Json:
         "closed": state.closed,
         "needs": needs_of(org, state, alive, now),
         "unread": state.shelved + sum(letter.id not in state.requests for letter in mail.unread(state, HUMAN)),
-        "inbox": _aimed(org, "nest inbox"),
+        "inbox": aimed(org, "nest inbox"),
         "tasks": len(counted),
         "landed": len(landed),
         "unchanged": sum(task.stage == "accepted" for task in counted),

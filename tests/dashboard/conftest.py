@@ -1,11 +1,16 @@
 import contextlib
+import functools
 import json
 import subprocess
+import time
+import uuid
 from http.client import HTTPConnection
 
 import pytest
 
+from nest.cli import clicks
 from nest.views.dashboard import serve
+from nest.views.dashboard.desk import Desk
 from tests.dashboard.scripted import Script
 
 
@@ -23,12 +28,21 @@ def org(repository):
 class Client:
     def __init__(self, dashboard):
         self.url, self.port, self.token, self.stop = (dashboard.url, dashboard.port, dashboard.token, dashboard.stop)
+        self.code = dashboard.desk.code if dashboard.desk else ""
 
-    def request(self, path, headers=(), method="GET"):
+    def request(self, path, headers=(), method="GET", body=None):
         with contextlib.closing(HTTPConnection("127.0.0.1", self.port)) as connection:
-            connection.request(method, path, headers=dict(headers))
+            connection.request(method, path, body, dict(headers))
             response = connection.getresponse()
             return response.status, response.headers, response.read()
+
+    def order(self, headers=(), **fields):
+        """The status and text of the answer to an order as the page sends it."""
+        order = {"code": self.code, "seen": time.time(), "once": str(uuid.uuid4()), **fields}
+        headers = {"Origin": f"http://127.0.0.1:{self.port}", **dict(headers)}
+        headers = {name: value for name, value in headers.items() if value}
+        status, _, body = self.request(f"/{self.token}/act", headers, "POST", json.dumps(order))
+        return status, body.decode()
 
     def state(self, query=""):
         """The answer once the whole log is indexed."""
@@ -47,5 +61,19 @@ def served():
         def start(org):
             org.write()
             return Client(stack.enter_context(serve(str(org.folder))))
+
+        yield start
+
+
+@pytest.fixture
+def acting():
+    """Serves an org as `nest dashboard --act` does."""
+    with contextlib.ExitStack() as stack:
+
+        def start(org, origin=""):
+            folder = str(org.folder)
+            return Client(
+                stack.enter_context(serve(folder, 0, origin, Desk(functools.partial(clicks.perform, folder))))
+            )
 
         yield start

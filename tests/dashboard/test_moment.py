@@ -167,3 +167,38 @@ def test_the_past_shows_the_budget_that_it_had(office):
     views = [Moment(indexed, at).overview() for at in (before, 0)]
 
     assert [(view["spend"]["budget"], view["members"][0]["budget"]) for view in views] == [(5, 5), (50, 50)]
+
+
+def test_a_member_that_is_lost_or_looping_or_was_silent_is_stuck_on_its_timeline(repository, served):
+    org = Script(repository, minutes=160)
+    for name, pid in [("dead", os.getpid()), ("looping", 0), ("silent", 0)]:
+        org.hire(name)
+        org.bind(name, pid=pid, birth="an earlier process")
+        org.prompt(name)
+    for org.minute in [*range(5, 45, 5), *range(80, 160, 5)]:
+        org.add("returned", "silent", call=org.minute)
+        org.add("returned", "looping", call=1)
+        org.add("returned", "dead" if org.minute < 45 else "", call=org.minute)
+    org.minute = 160
+    org.add("heartbeat", "silent", text="")
+    lanes = {name: row["lane"] for name, row in members(served(org).state()).items()}
+    assert {name: lane[20] + lane[60] + lane[-1] for name, lane in lanes.items()} == {
+        "dead": "344",
+        "looping": "344",
+        "silent": "343",
+    }
+
+
+def test_a_member_says_what_it_waits_for_and_what_it_has_left(office):
+    office.init()
+    office.hire("boss", "--budget", "8")
+    office.hire("api", "--budget", "5", by="boss")
+    office.nest("escalate", "--reason", "Which port?", by="api")
+    office.stop("api")
+    indexed = history.History(office.org)
+    indexed.extend()
+    boss, api = (Moment(indexed, 0).detail(name, 0, 0) for name in ["boss", "api"])
+    assert (boss["budget"], boss["left"]) == (8, 3)
+    assert (api["health"], api["evidence"]) == ("waiting", "waits for an answer from boss: Which port?")
+    assert [(request["text"], request["holder"]) for request in api["requests"]] == [("Which port?", "boss")]
+    assert "waits for an answer from boss" in office.nest("inspect", "api")

@@ -1,4 +1,4 @@
-"""A live, read-only page about one org, served on loopback."""
+"""A live page about one org, served on loopback."""
 
 from nest.views.dashboard.server import serve
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from nest.org import replay
+from nest.org import health, replay
 from nest.org.state import Member, State
 from nest.store import log
 from nest.store.org import Org
@@ -53,7 +53,8 @@ def activity(state: State, member: Member) -> int:
         return ABSENT
     asked = (request for request in state.requests.values() if request.member == member.name)
     held = any(request.holds_call or member.phase == "idle" for request in asked)
-    if held or member.fault.kind or member.meter.exhausted or member.report.status in ("blocked", "failed"):
+    looping = member.phase == "busy" and health.repeats(member.turn.fingerprints) >= health.LOOP_ALERT
+    if held or looping or member.fault.kind or member.meter.exhausted or member.report.status in ("blocked", "failed"):
         return STUCK
     return {"idle": IDLE, "busy": WORKING}.get(member.phase, QUEUED)
 
@@ -62,6 +63,7 @@ class History:
     def __init__(self, org: Org) -> None:
         self.org = org
         self.state = State()
+        self.stall = org.charter.seconds("stall.stalled")
         self.checkpoints: list[bytes] = []
         self.times = array("d", [0])  # by position; never runs backwards
         self.spend = Series()
@@ -89,6 +91,10 @@ class History:
         state.position = goal
         return state, last
 
+    def _fell_silent(self, member: Member) -> bool:
+        """No event marks a stall, so it is seen only at the member's next one."""
+        return health.silence(self.state, member, self.times[-1]) >= self.stall
+
     def _events(self, state: State) -> Iterator[tuple[int, int, Event]]:
         return log.after(self.org.log, self.org.state, state.position)
 
@@ -106,6 +112,9 @@ class History:
         self.times.append(event.t if clock < event.t < time.time() + CLOCK_SLACK else clock)
         known = state.find(name)
         spent = known.meter.spent if known else 0.0
+        if known and self._fell_silent(known):
+            lane, last_sign = self.lanes[identity(known)], bisect_right(self.times, known.turn.last_seen) - 1
+            lane.add(max(last_sign, lane.positions[-1]), STUCK)
         state.position, state.offset = position, offset
         replay.apply(state, event)
         member = state.find(name)

@@ -1,31 +1,32 @@
-"""The org at one position of its log, as JSON. However large the org, what is sent is bounded."""
+"""The org at one position of its log, as JSON. However large the org, only a request's text is unbounded."""
 
 from __future__ import annotations
 
 import time
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
-from nest.org import budget, chart, health, tasks
-from nest.org.state import Member, State, Task
+from nest.org import budget, chart, health, mail, stages, tasks
+from nest.org.state import Member, Request, State, Task
 from nest.store import log, processes
-from nest.views import status
-from nest.views.dashboard import transcript
-from nest.views.dashboard.history import History, identity
+from nest.views import exact, status
+from nest.views.dashboard import asks, transcript
+from nest.views.dashboard.history import STUCK, History, identity
 
 Json = dict[str, Any]
 
 COLUMNS = 160  # of a timeline and of the spend chart
 MOST_NEEDS, MOST_RETIRED, MOST_TASKS, MOST_LANDED, MOST_REPORTS = 50, 30, 100, 4, 20
-LINE, PARAGRAPH, PAGE = 200, 600, 20_000  # characters
+LINE, PARAGRAPH, PAGE = 200, 2000, 20_000  # characters
 HOUR = 3600
 
 
 class Moment:
-    def __init__(self, history: History, at: int) -> None:
-        """`at` is a position, or 0 for the present."""
-        self.history, self.org = history, history.org
+    def __init__(self, history: History, at: int, have: Collection[str] = ()) -> None:
+        """`at` is a position, or 0 for the present. `have` names the requests whose text the page has already."""
+        self.history, self.org, self.have = history, history.org, have
         self.live = not 0 < at <= history.state.position
         if self.live:
             self.state, self.now, self.charter = self.org.state, time.time(), self.org.charter
@@ -53,6 +54,7 @@ class Moment:
             "org": self.org.name,
             "objective": transcript.clip(self.org.text(state.objective_offset), PARAGRAPH),
             "closed": state.closed,
+            "halted": bool(state.halted or state.tripped),
             "live": self.live,
             "cause": self.cause,
             "time": {"start": self.start, "end": self.end, "now": self.now, "columns": COLUMNS},
@@ -72,13 +74,44 @@ class Moment:
             return None
         return {
             **self._member(member, 0),
+            "requests": [self._request(each) for each in self.state.requests.values() if each.member == member.name],
             "reports": self._reports(identity(member), PAGE),
             "transcript": transcript.page(member, session, before),
         }
 
+    def task(self, key: int) -> Json | None:
+        """The page asks for the task's dossier again when `version` changes."""
+        task = self.state.tasks.get(key)
+        if task is None:
+            return None
+        return {
+            **_task(task),
+            "waits": self._waits(task),
+            "version": f"{task.moved_at}.{task.offset}.{task.report_offset}.{max(task.runs, default=0)}",
+            "cancel": stages.allows(task.stage, "cancel"),
+            "retry": stages.allows(task.stage, "retry"),
+            "requests": [self._request(each) for each in self.state.requests.values() if each.task == key],
+        }
+
+    def _waits(self, task: Task) -> list[int]:
+        children = [child.id for child in tasks.unfinished_children(self.state, task)]
+        return [] if task.finished else [*tasks.blockers(self.state, task), *children]
+
+    def _request(self, request: Request) -> Json:
+        return asks.card(self.org, self.state, request, str(request.id) in self.have)
+
     def _needs(self) -> Json:
         found = status.needs_of(self.org, self.state, self.alive, self.now, self.charter)
-        return {"count": len(found), "items": found[:MOST_NEEDS]}
+        return {"count": len(found), "items": [self._need(need) for need in found[:MOST_NEEDS]]}
+
+    def _need(self, need: Json) -> Json:
+        request = self.state.requests.get(need.get("request", 0))
+        return {
+            "text": exact.spelled(need["text"]),
+            "command": need["command"],
+            "request": self._request(request) if request else None,
+            "offer": None if request else asks.offer(need["command"]),
+        }
 
     def _landed(self) -> Json:
         every = [task for task in self.state.tasks.values() if not task.is_objective]
@@ -107,6 +140,8 @@ class Moment:
         state, charter = self.state, self.charter
         word, evidence, _ = health.health(state, charter, member, member.name in self.alive, self.now)
         task = state.tasks.get(member.task)
+        if word == "idle" and mail.questions(state, member.name):
+            word = "waiting"
         return {
             "name": member.name,
             "depth": depth,
@@ -118,8 +153,18 @@ class Moment:
             "task": _task(task) if task else None,
             "spent": member.meter.spent,
             "budget": budget.budget(state, charter, member),
-            "lane": "".join(str(int(peak)) for peak in self.history.lanes[identity(member)].peaks(self.edges)),
+            "left": None if word == "retired" else max(budget.left(state, charter, member), 0),
+            "lane": self._lane(member, stuck=word in ("lost", "stalled", "over_budget")),
         }
+
+    def _lane(self, member: Member, stuck: bool) -> str:
+        """No event says that a process has died or gone silent, so health decides the time since its last sign."""
+        peaks = self.history.lanes[identity(member)].peaks(self.edges)
+        if stuck:
+            share = (member.turn.last_seen - self.start) / (self.end - self.start or 1)
+            since = min(max(int(share * COLUMNS), 0), len(peaks) - 1)
+            peaks[since:] = [STUCK] * (len(peaks) - since)
+        return "".join(str(int(peak)) for peak in peaks)
 
     def _tasks(self) -> list[Json]:
         """In a large graph: the work in hand, then the tasks nearest to it."""
@@ -132,7 +177,13 @@ class Moment:
         ranked = [*in_hand, *(task for task in finished if task.id in blockers), *waiting, *finished]
         shown = set(list(dict.fromkeys(task.id for task in ranked))[:MOST_TASKS])
         return [
-            {**_task(task), "ready": task.id in ready, "after": [key for key in task.after if key in shown]}
+            {
+                **_task(task),
+                "ready": task.id in ready,
+                "finished": task.finished,
+                "after": [key for key in task.after if key in shown],
+                "waits": [] if task.finished else tasks.blockers(self.state, task),
+            }
             for task in every
             if task.id in shown
         ]

@@ -1,4 +1,4 @@
-"""The server. It answers only GET, and only to its own address, origin and token."""
+"""The server. It answers only to its own address, origin and token, and changes nothing unless it has a desk."""
 
 from __future__ import annotations
 
@@ -14,10 +14,14 @@ from urllib.parse import parse_qsl
 
 from nest.errors import Refused
 from nest.store.org import Org
+from nest.views.dashboard import access, dossier
+from nest.views.dashboard.desk import Desk, Order
 from nest.views.dashboard.history import History
-from nest.views.dashboard.moment import Moment
+from nest.views.dashboard.moment import Json, Moment
 
 LOOPBACK = "127.0.0.1"
+LARGEST_ORDER = 1_000_000  # bytes
+NOT_OURS = "Refused. Open the exact address that `nest dashboard` printed."
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -27,6 +31,7 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
+    "X-Nest": "1",  # by which the page tells the server's answers from a proxy's
 }
 
 
@@ -35,8 +40,8 @@ class Dashboard(socketserver.ThreadingTCPServer):  # not HTTPServer, which looks
     allow_reuse_address = sys.platform != "win32"  # there, it would let another process share the port
     request_queue_size = 64
 
-    def __init__(self, org: Org, port: int) -> None:
-        self.history, self.lock = History(org), threading.Lock()
+    def __init__(self, org: Org, port: int, origin: str, desk: Desk | None) -> None:
+        self.history, self.lock, self.desk = History(org), threading.Lock(), desk
         page = Path(__file__).with_name("page").iterdir()
         self.files = {file.name: (TYPES[file.suffix], file.read_bytes()) for file in page if file.suffix in TYPES}
         try:
@@ -45,13 +50,20 @@ class Dashboard(socketserver.ThreadingTCPServer):  # not HTTPServer, which looks
             raise Refused(f"cannot listen on port {port} ({error}); choose another, or leave it out") from None
         self.port, self.token = self.server_address[1], secrets.token_urlsafe(24)
         self.url = f"http://{LOOPBACK}:{self.port}/{self.token}/"
+        self.origins = [access.origin(f"http://{LOOPBACK}:{self.port}"), *([origin] if origin else [])]
 
-    def state(self, member: str, at: int, session: int, before: int) -> bytes:
+    def state(self, query: dict[str, str]) -> Json:
+        at, session, before, task = (int(query.get(key, 0)) for key in ("at", "session", "before", "task"))
         with self.lock:
             self.history.org.refresh()
             self.history.extend()
-            moment = Moment(self.history, at)
-            return json.dumps({**moment.overview(), "detail": moment.detail(member, session, before)}).encode()
+            moment = Moment(self.history, at, query.get("have", "").split(","))
+            panels = {"detail": moment.detail(query.get("member", ""), session, before), "task": moment.task(task)}
+            return {**moment.overview(), **panels, "acts": bool(self.desk), "home": self.origins[0]}
+
+    def task(self, key: int) -> Json:
+        """Git may be slow, so this has an `Org` of its own and holds up no other answer."""
+        return dossier.of(Org(self.history.org.folder), key)
 
     def stop(self) -> None:
         self.shutdown()
@@ -70,33 +82,49 @@ class Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        path, _, query = self.path.partition("?")
-        token, slash, name = path[1:].partition("/")
-        if not (slash and secrets.compare_digest(token.encode(), self.server.token.encode()) and self._is_ours()):
-            self._send(403, "text/plain", b"Refused. Open the exact address that `nest dashboard` printed.")
-        elif name == "state":
-            self._send(*self._state(dict(parse_qsl(query))))
+        name, query = self._route()
+        if name is None:
+            self._say(403, NOT_OURS)
+        elif name in ("state", "task"):
+            self._answer(name, query)
         elif (name or "index.html") in self.server.files:
             self._send(200, *self.server.files[name or "index.html"])
         else:
-            self._send(404, "text/plain", b"There is no such page.")
+            self._say(404, "There is no such page.")
 
-    def _is_ours(self) -> bool:
-        host = f"{LOOPBACK}:{self.server.port}".removesuffix(":80")
-        return (
-            self.headers.get_all("Host") == [host]
-            and self.headers.get("Origin", f"http://{host}") == f"http://{host}"
-            and self.headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
-        )
+    def do_POST(self) -> None:
+        name, desk, length = self._route()[0], self.server.desk, self.headers.get("Content-Length", "")
+        if not desk:
+            self._say(501, "This dashboard is read-only. `nest dashboard --act` starts one that can act.")
+        elif name != "act" or "Origin" not in self.headers:
+            self._say(403, NOT_OURS)
+        elif not _is_number(length) or int(length) > LARGEST_ORDER:
+            self._say(413, f"An order must state its length, which is at most {LARGEST_ORDER:,} bytes.")
+        elif (order := _parsed(self.rfile.read(int(length)))) is None:
+            self._say(400, "An order is a JSON object.")
+        else:
+            self._say(*desk.take(order))
 
-    def _state(self, query: dict[str, str]) -> tuple[int, str, bytes]:
-        numbers = [query.get(key, "0") for key in ("at", "session", "before")]
-        if not all(text.isdecimal() and len(text) < 19 for text in numbers):
-            return 400, "text/plain", b"at, session and before must be whole numbers."
+    def _route(self) -> tuple[str | None, dict[str, str]]:
+        """What is asked for, or None if the request lacks the token or is another site's."""
+        path, _, query = self.path.partition("?")
+        token, slash, name = path[1:].partition("/")
+        known = slash and secrets.compare_digest(token.encode(), self.server.token.encode())
+        return name if known and access.is_ours(self.headers, self.server.origins) else None, dict(parse_qsl(query))
+
+    def _answer(self, name: str, query: dict[str, str]) -> None:
+        if not all(_is_number(query.get(key, "0")) for key in ("at", "session", "before")):
+            return self._say(400, "at, session and before must be whole numbers.")
+        if not _is_number(query.get("task", "0")):
+            return self._say(400, "task must be a whole number.")
         try:
-            return 200, "application/json", self.server.state(query.get("member", ""), *map(int, numbers))
+            body = self.server.state(query) if name == "state" else self.server.task(int(query.get("task", 0)))
         except (OSError, Refused) as error:
-            return 503, "text/plain", f"The org cannot be read: {error}".encode(errors="replace")
+            return self._say(503, f"The org cannot be read: {error}")
+        return self._send(200, "application/json", json.dumps(body).encode())
+
+    def _say(self, status: int, said: str) -> None:
+        self._send(status, "text/plain", said.encode(errors="replace"))
 
     def _send(self, status: int, kind: str, body: bytes) -> None:
         self.send_response(status)
@@ -109,8 +137,20 @@ class Handler(BaseHTTPRequestHandler):
         """Silent: a request's line holds the token."""
 
 
-def serve(folder: str, port: int = 0) -> Dashboard:
+def _is_number(text: str) -> bool:
+    return text.isdecimal() and len(text) < 19
+
+
+def _parsed(body: bytes) -> Order | None:
+    try:
+        order = json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+    return order if isinstance(order, dict) else None
+
+
+def serve(folder: str, port: int = 0, origin: str = "", desk: Desk | None = None) -> Dashboard:
     """Serve the org's dashboard from a thread, at `.url`, until `.stop()` or the end of a `with` block."""
-    dashboard = Dashboard(Org(folder), port)
+    dashboard = Dashboard(Org(folder), port, origin, desk)
     threading.Thread(target=dashboard.serve_forever, args=(0.05,), daemon=True).start()
     return dashboard

@@ -5,9 +5,10 @@ import contextlib
 import pytest
 
 from tests.dashboard.browser import chromium
-from tests.dashboard.conftest import org, repository, served
+from tests.dashboard.conftest import acting, org, repository, served
+from tests.dashboard.tabs import DESKTOP, Tab, launched
 
-__all__ = ["org", "repository", "served"]
+__all__ = ["acting", "org", "repository", "served"]
 
 
 @pytest.fixture(scope="module")
@@ -34,3 +35,26 @@ def visit(browser):
 
         yield open_page
     assert faults == []
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def either_browser(request):
+    with launched(request.param) as running:
+        yield running
+
+
+@pytest.fixture
+def open_tab(either_browser):
+    """Opens a dashboard in each browser in turn. A script error fails the test."""
+    with contextlib.ExitStack() as stack:
+
+        def open_one(url, size=DESKTOP, by_keyboard=False):
+            tab = Tab(either_browser.open(*size), by_keyboard)
+            stack.callback(tab.page.close)
+            tab.page.goto(url)
+            tab.sees("#needs h2")
+            return tab
+
+        yield open_one
+    errors, either_browser.errors[:] = list(either_browser.errors), []
+    assert errors == []

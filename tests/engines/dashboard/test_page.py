@@ -58,11 +58,11 @@ def test_an_update_keeps_focus_and_selection(repository, served, visit):
 
 def test_the_keyboard_copies_a_command_and_opens_a_member(repository, served, visit):
     page = visit(served(checkout(repository)))
-    for key in ["Tab", "Enter"]:
+    for key in ["Tab", "Tab", "Enter"]:
         page.keyboard.press(key)
     expect(page.locator(":focus")).to_have_text("Copied")
     assert page.evaluate("() => navigator.clipboard.readText()") == "nest msg receipts 'YOUR ANSWER'"
-    for key in ["Tab"] * 4 + ["Enter"]:
+    for key in ["Tab"] * 7 + ["Enter"]:
         page.keyboard.press(key)
     expect(page.get_by_role("dialog", name="schema")).to_contain_text("promptAdd the orders table")
     page.keyboard.press("Escape")
@@ -109,8 +109,14 @@ def test_earlier_pages_lead_into_the_earlier_session(org, served, visit):
     org.bind("api", *[said("assistant", f"line {number}") for number in range(61)], session="second")
     page = visit(served(org))
     page.get_by_role("button", name="api").click()
-    for button, text in [("Earlier", "line 0"), ("Earlier", "the first session"), ("Latest", "line 1")]:
-        page.get_by_role("button", name=button).click()
+    for button, text in [
+        ("Earlier", "line 0"),
+        ("Earlier", "the first session"),
+        ("Later", "line 0"),
+        ("Earlier", "the first session"),
+        ("Latest", "line 60"),
+    ]:
+        page.get_by_role("button", name=button, exact=True).click()
         expect(page.locator(".entry p").first).to_have_text(text)
 
 

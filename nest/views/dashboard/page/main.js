@@ -1,16 +1,28 @@
-// Asks the server for the moment that the user has chosen, over and over, and draws each answer.
+// Asks the server for the moment that the user has chosen, over and over, draws each answer, and sends orders.
 
-import { patch } from "./dom.js";
+import { h, patch } from "./dom.js";
+import { drawEdges } from "./graph.js";
+import { get, send } from "./link.js";
+import { panel } from "./panels.js";
 import * as sections from "./sections.js";
 import { clock, count, plural } from "./words.js";
 
-const POLL = 400; // milliseconds
+// Milliseconds
+const POLL = 400;
+const SILENCE = 4000; // without an answer, after which the page is out of date
+const SETTLE = 700; // for which buttons are held once a request has moved into another's place
+const LINGER = 8000; // of the notice that something was done
+
 const element = (id) => document.getElementById(id);
 const slider = element("slider");
 const dialog = document.querySelector("dialog");
 
-// What the user has chosen. `at` is a position in the log, or 0 for the present.
-const view = { at: 0, member: "", session: 0, before: 0, showRetired: null, copied: "" };
+// What the user has chosen. `at` is a position in the log, or 0 for the present. `pages` is the way back through
+// a transcript, and `texts` has each request's text, which the server sends once.
+const view = { at: 0, member: "", task: 0, pages: [], unfolded: {}, copied: "", texts: new Map(), dossier: null };
+let code = localStorage.getItem(location.pathname) ?? "";
+let data = null; // the last answer
+let [heard, trouble, notice, sending, settling] = [Date.now(), "", null, false, 0];
 let changed = false;
 let wake = () => {};
 
@@ -20,17 +32,35 @@ function choose(choices) {
   wake();
 }
 
-function draw(data, asked) {
-  const hadGraph = document.querySelector(".graph");
-  for (const [id, section] of Object.entries(sections)) patch(element(id), section(data, asked));
-  document.title = `${data.live && data.needs.count ? `(${data.needs.count}) ` : ""}${data.org} · nest`;
+function draw() {
+  drawBanners();
+  if (!data) return;
+  const shown = { ...view, unlocked: Boolean(code), held: Boolean(trouble || sending || settling) };
+  const [hadGraph, focused] = [document.querySelector(".graph"), document.activeElement];
+  for (const [id, section] of Object.entries(sections)) patch(element(id), section(data, shown));
+  const current = data.about === about();
+  patch(element("detail"), current ? panel(data, shown) : []);
+  drawEdges();
+  const mark = trouble ? "(out of date) " : data.live && data.needs.count ? `(${data.needs.count}) ` : "";
+  document.title = `${mark}${data.org} · nest`;
   drawSlider(data);
   if (!hadGraph) showWorkInHand();
+  if (!focused.isConnected) (dialog.open ? element("detail") : element("needs")).focus({ preventScroll: true });
+}
+
+function drawBanners() {
+  const since = new Date(heard).toLocaleTimeString();
+  patch(element("trouble"), [trouble && new Text(`Since ${since}, this page is out of date. ${trouble}`)]);
+  const dismiss = h("button", { "data-do": "dismiss" }, "Dismiss");
+  patch(element("notice"), [notice && h(notice.done ? "p.good" : "p.bad", h("span.text", notice.text), dismiss)]);
+  document.body.classList.toggle("stale", Boolean(trouble));
+  element("live").textContent = trouble ? "Out of date" : data?.live === false ? "Back to live" : "Live";
 }
 
 function showWorkInHand() {
-  const task = document.querySelector(".node:is(.busy, .warn)");
-  task?.closest(".graph").scrollTo(task.offsetLeft - 60, 0);
+  const task = document.querySelector(".linked > li:has(.busy, .warn)");
+  const graph = task?.closest(".graph");
+  if (task && task.offsetLeft + task.offsetWidth > graph.clientWidth) graph.scrollTo(task.offsetLeft - 60, 0);
 }
 
 function drawSlider({ log, live, time, cause }) {
@@ -38,31 +68,64 @@ function drawSlider({ log, live, time, cause }) {
   const present = plural(log.length, "event");
   const reading = `reading the log: ${Math.floor((100 * log.indexed) / log.length)}%`;
   element("moment").textContent = !live ? past : log.indexed < log.length ? reading : present;
-  element("live").textContent = live ? "Live" : "Back to live";
   document.body.classList.toggle("past", !live);
   slider.setAttribute("aria-valuetext", live ? "live" : past);
   slider.max = log.indexed;
   if (!view.at) slider.value = log.indexed;
 }
 
-async function ask({ at, member, session, before }) {
-  try {
-    const response = await fetch(`state?${new URLSearchParams({ at, member, session, before })}`);
-    return response.ok ? await response.json() : { trouble: await response.text() };
-  } catch {
-    return { trouble: "The dashboard has stopped, so this page is out of date. Run `nest dashboard` again." };
+function tell(text, done) {
+  const told = (notice = { text, done });
+  if (done) setTimeout(() => notice === told && actions.dismiss(), LINGER);
+}
+
+const about = () => `${view.member} ${view.task}`;
+const needKeys = ({ needs }) => needs.items.map((item) => item.request?.id ?? item.command);
+const requestsIn = ({ needs, detail, task }) =>
+  [needs.items.map((item) => item.request), detail?.requests, task?.requests].flat().filter(Boolean);
+
+// A click that was meant for one request must not land on the one that has just taken its place.
+function holdIfMoved(before, after) {
+  const lists = (each) => [needKeys(each), each.detail?.requests.map(({ id }) => id) ?? []];
+  const moved = (old, now) => old.some((key, index) => index < now.length && now[index] !== key);
+  if (!lists(before).some((old, which) => moved(old, lists(after)[which]))) return;
+  clearTimeout(settling);
+  settling = setTimeout(() => ((settling = 0), draw()), SETTLE);
+}
+
+function take(fresh) {
+  const open = requestsIn(fresh);
+  view.texts = new Map(open.map(({ id, text }) => [id, text ?? view.texts.get(id)]));
+  const inUse = Number(document.activeElement.closest("form[data-request]")?.dataset.request);
+  if (inUse && fresh.live && !view.texts.has(inUse) && !sending && notice?.request !== inUse) {
+    tell(`Request ${inUse} was answered elsewhere, or withdrawn.`, false);
   }
+  if (data) holdIfMoved(data, fresh);
+  [data, heard, trouble] = [fresh, Date.now(), ""];
+  if (fresh.task && fresh.live && fresh.about === about()) readDossier(fresh.task);
+}
+
+async function readDossier({ id, version }) {
+  if (view.dossier?.wanted === version) return;
+  const mine = (view.dossier = { ...view.dossier, wanted: version });
+  const { body, trouble } = await get("task", { task: id });
+  Object.assign(mine, { papers: body, trouble, version: `${id} ${performance.now()}` });
+  draw();
 }
 
 // One request at a time: however fast the slider moves, the next asks for where it is by then.
 async function follow() {
   for (;;) {
     changed = false;
-    const asked = { ...view };
-    const data = await ask(asked);
-    patch(element("trouble"), [data.trouble && new Text(data.trouble)]);
-    if (!data.trouble) draw(data, asked);
-    if (changed || data.log?.indexed < data.log?.length) continue;
+    const { at, member, task, pages, texts } = view;
+    const subject = about();
+    const watch = setTimeout(() => ((trouble ||= "The dashboard does not answer. Is it suspended?"), draw()), SILENCE);
+    const answer = await get("state", { at, member, task, ...pages.at(-1), have: [...texts.keys()] });
+    clearTimeout(watch);
+    if (answer.body) take({ ...answer.body, about: subject });
+    else trouble = answer.trouble;
+    draw();
+    if (answer.body && (changed || data.log.indexed < data.log.length)) continue;
     await new Promise((resolve) => {
       wake = resolve;
       setTimeout(resolve, document.hidden ? 10 * POLL : POLL);
@@ -70,25 +133,85 @@ async function follow() {
   }
 }
 
+async function submit(form, button) {
+  if (button.ariaDisabled === "true") return;
+  const { key, ...subject } = { ...form.dataset, ...button.dataset };
+  const { code: typed, remember, ...fields } = Object.fromEntries(new FormData(form));
+  [sending, notice] = [true, null];
+  draw();
+  const answer = await send({ act: button.value, ...subject, ...fields }, typed ?? code, data.time.now);
+  sending = false;
+  tell(answer.trouble ?? answer.body, !answer.trouble);
+  notice.request = Number(subject.request);
+  if (answer.status === 401) code = "";
+  if (!answer.trouble) {
+    code = typed ?? code;
+    if (remember) localStorage.setItem(location.pathname, code);
+    delete view.unfolded[key];
+    form.reset();
+  }
+  draw();
+  choose({});
+}
+
+// An open panel is an entry in the browser's history, so that Back closes it and a reload keeps it.
+function showPanel() {
+  const { member = "", task = 0 } = history.state ?? {};
+  choose({ member, task, pages: [], dossier: null });
+  if (!member && !task) dialog.close();
+  else if (!dialog.open) dialog.showModal();
+  dialog.scrollTo(0, 0);
+  (dialog.open ? dialog : document.body).append(element("banners")); // nothing outside a modal dialog can be used
+  draw();
+}
+
+function openPanel(subject) {
+  history.pushState({ ...subject, depth: (history.state?.depth ?? 0) + 1 }, "");
+  showPanel();
+}
+
+function turnTo(pages) {
+  choose({ pages });
+  const { offsetTop } = document.querySelector(".turns + *");
+  if (offsetTop < dialog.scrollTop) dialog.scrollTo(0, offsetTop - 100);
+}
+
 const actions = {
   live: () => choose({ at: 0 }),
-  retired: ({ verb }) => choose({ showRetired: verb === "Show" }),
-  open: ({ name }) => {
-    patch(element("detail"), []);
-    choose({ member: name, session: 0, before: 0 });
-    dialog.showModal();
-  },
-  turn: ({ to, before }) => choose({ session: Number(to), before: Number(before) }),
+  member: ({ name }) => openPanel({ member: name }),
+  task: ({ task }) => openPanel({ task: Number(task) }),
   close: () => dialog.close(),
-  copy: async ({ command }) => {
+  earlier: ({ session, before }) => turnTo([...view.pages, { session, before }]),
+  later: () => turnTo(view.pages.slice(0, -1)),
+  latest: () => turnTo([]),
+  reread: () => choose({ dossier: { ...view.dossier, wanted: "" } }),
+  fold: ({ fold }, button) => ((view.unfolded[fold] = button.ariaExpanded !== "true"), draw()),
+  dismiss: () => ((notice = null), draw()),
+  copy: async ({ command }, button) => {
+    if (!navigator.clipboard) return getSelection().selectAllChildren(button.previousSibling); // plain http has none
     await navigator.clipboard.writeText(command);
     choose({ copied: command });
     setTimeout(choose, 2000, { copied: "" });
   },
 };
 
-document.addEventListener("click", ({ target }) => actions[target.dataset.do]?.(target.dataset));
-document.addEventListener("visibilitychange", () => choose({}));
-dialog.addEventListener("close", () => dialog.open || choose({ member: "" }));
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-do]");
+  actions[button?.dataset.do]?.(button.dataset, button);
+});
+document.addEventListener("submit", (event) => {
+  event.preventDefault();
+  submit(event.target, event.submitter);
+});
+// A phone freezes a tab that is out of sight, so what it shows on its return may be hours old.
+document.addEventListener("visibilitychange", () => {
+  if (Date.now() - heard > SILENCE + 10 * POLL) trouble ||= "Asking for news…";
+  draw();
+  choose({});
+});
+dialog.addEventListener("close", () => !dialog.open && history.state && history.go(-history.state.depth));
 slider.addEventListener("input", () => choose({ at: slider.value === slider.max ? 0 : slider.valueAsNumber }));
+addEventListener("popstate", showPanel);
+addEventListener("resize", drawEdges);
+showPanel();
 follow();

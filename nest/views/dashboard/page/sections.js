@@ -1,33 +1,36 @@
 // Each function turns the server's answer into the content of the element whose id is its name.
 
-import { ACTIVITIES, axis, spendChart, taskGraph, timeline } from "./charts.js";
+import { ACTIVITIES, axis, spendChart, timeline } from "./charts.js";
+import * as controls from "./controls.js";
 import { h } from "./dom.js";
-import { ago, count, dollars, plural, taskTone, taskWord, tone } from "./words.js";
+import { taskGraph } from "./graph.js";
+import { badge, folded, opener, remaining, reportList, title, toggle } from "./parts.js";
+import { ago, count, dollars, plural, taskTone, taskWord } from "./words.js";
 
-const title = (text, ...aside) => h("div.title", h("h2", text), h("small", ...aside));
+const ROOMY = 12; // up to this many members or tasks, those that have finished are shown too
+
 const figure = (large, small) => h("p.figure", h("strong", large), " ", h("span.muted", small));
-const badge = (word) => h(`span.badge.${tone(word)}`, word === "ok" ? "working" : word.replace("_", " "));
-const opener = (name) => h("button.name.clip", { "data-do": "open", "data-name": name, title: name }, name);
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-// A retired executive has no budget of its own.
-const outOf = (word, budget) => (budget ? `${word} ${dollars(budget)}` : "");
 const indexed = ({ log }) => log.indexed === log.length;
 
-export function heading({ org, objective, closed }) {
-  return [h("h1", org), closed && h("span.badge.calm", "closed"), h("p.muted", { title: objective }, objective)];
+export function heading(data, view) {
+  const { org, objective, closed, halted } = data;
+  return [
+    h("h1", org, closed && h("span.badge.calm", "closed")),
+    h("div.objective.muted", folded("objective", objective, view)),
+    controls.canAct(data, view) && !halted && controls.switchOrg("halt", view),
+  ];
 }
 
-// A command from the past may no longer be the right one, so a replay offers none.
-export function needs({ needs, live }, { copied }) {
+export const unlock = controls.unlock;
+
+export function needs(data, view) {
+  const { needs, live } = data;
   if (!needs.count) return [h("h2.clear", live ? "Nothing needs you" : "Nothing needed you then")];
-  const row = ({ text, command }) => {
-    const attributes = { "data-do": "copy", "data-command": command, "aria-label": `Copy ${command}` };
-    const button = h("button", attributes, copied === command ? "Copied" : "Copy");
-    return h("li", h("span", text), live && command && h("span.command", h("code", command), button));
-  };
   const verb = !live ? "needed you then" : needs.count === 1 ? "needs you" : "need you";
   const cut = needs.count > needs.items.length && `the first ${needs.items.length}`;
-  return [title(`${plural(needs.count, "thing")} ${verb}`, cut), h("ul", needs.items.map(row))];
+  const rows = needs.items.map((item) => controls.need(item, data, view));
+  return [title(`${plural(needs.count, "thing")} ${verb}`, cut), h("ul", rows)];
 }
 
 export function landed(data) {
@@ -38,7 +41,7 @@ export function landed(data) {
   const part = (stage) =>
     h(`i.${taskTone(stage)}`, { style: `flex: ${stages[stage]}`, title: `${stages[stage]} ${taskWord(stage)}` });
   const row = (task) =>
-    h("li", h("span.clip", task.title), h("small", task.owner && `${task.owner} · `, ago(task.time, data.time.now)));
+    h("li", h("span.own", task.title), h("small", task.owner && `${task.owner} · `, ago(task.time, data.time.now)));
   return [
     title("Landed", `${count(hour)} in the last hour`),
     figure(count(stages.landed ?? 0), `of ${plural(total, "task")}`),
@@ -69,74 +72,44 @@ function branches(rows, index) {
 
 export function members({ members, retired, time }, view) {
   const present = members.filter((member) => member.health !== "retired");
-  const showRetired = view.showRetired ?? (members.length <= 12 || !present.length);
+  const showRetired = view.unfolded.retired ?? (members.length <= ROOMY || !present.length);
   const rows = showRetired ? members : present;
   const row = (member, index) => {
     const { task } = member;
-    const doing = [task && `${task.stage === "landed" ? "✓ " : ""}${task.title}`, member.evidence];
+    const doing = task && h("span.own", `${task.stage === "landed" ? "✓ " : ""}${task.title}`);
     return h(
       member.health === "retired" ? "li.row.muted" : "li.row",
-      { "aria-level": member.depth + 1, style: `--depth: ${member.depth}` },
+      { "data-key": member.name, "aria-level": member.depth + 1, style: `--depth: ${member.depth}` },
       h("span.who", branches(rows, index), opener(member.name)),
       badge(member.health),
-      h("span.doing.clip", { title: doing.join("\n").trim() }, doing[0] && h("span", doing[0]), h("small", doing[1])),
-      h("span.cost", dollars(member.spent), h("small", outOf(" /", member.budget))),
+      h("span.doing", doing, h("small.own", member.evidence)),
+      h("span.cost", dollars(member.spent), h("small", remaining(member) && ` · ${remaining(member)}`)),
       timeline(member.lane, time),
     );
   };
   const listed = members.length - present.length;
   const which = listed < retired ? `the last ${listed} of ${count(retired)}` : listed;
-  const verb = showRetired ? "Hide" : "Show";
-  const toggle = h("button", { "data-do": "retired", "data-verb": verb }, `${verb} ${which} retired`);
+  const more = toggle("retired", showRetired, `${showRetired ? "Hide" : "Show"} ${which} retired`);
   return [
     title("Org", ACTIVITIES.slice(1).map((activity) => h(`span.key.${activity}`, activity))),
     rows.length ? h("ul", rows.map(row)) : h("p.muted", "Nobody is at work."),
-    h("div.row.last", h("span", retired && toggle), rows.length && axis(time)),
+    h("div.row.last", h("span", retired && more), rows.length && axis(time)),
   ];
 }
 
-export function tasks({ tasks, landed }) {
+export function tasks({ tasks, landed }, view) {
   const total = sum(Object.values(landed.states));
+  const open = tasks.filter((task) => !task.finished);
+  const all = view.unfolded.finished ?? (tasks.length <= ROOMY || !open.length);
+  const finished = tasks.length - open.length;
   return [
     title("Tasks", tasks.length < total && `the ${tasks.length} of ${count(total)} nearest the work in hand`),
-    total ? taskGraph(tasks) : h("p.muted", "No tasks yet."),
+    h("div", total ? taskGraph(all ? tasks : open) : h("p.muted", "No tasks yet.")),
+    finished && h("p.more", toggle("finished", all, `${all ? "Hide" : "Show"} ${finished} finished`)),
   ];
 }
 
-function reportList(reports, now, who) {
-  const row = ({ member, status, time, text }) =>
-    h("li.report", h("div", who(member), status && badge(status), h("small", ago(time, now))), h("p.text", text));
-  return reports.length ? h("ul", reports.map(row)) : h("p.muted", "No reports yet.");
-}
-
-export function reports(data) {
+export function reports(data, view) {
   if (data.live && !indexed(data)) return [title("Reports", "reading the log")];
-  return [title("Reports", "newest first"), reportList(data.reports, data.time.now, opener)];
-}
-
-function transcript({ session, sessions, entries, start }, view) {
-  const turn = (label, to, before) => h("button", { "data-do": "turn", "data-to": to, "data-before": before }, label);
-  const earlier = start ? turn("Earlier", session, start) : session > 1 && turn("Earlier", session - 1, 0);
-  const row = ([who, text]) => h("li.entry", { "data-who": who }, h("small", who), h("p.text", text));
-  const latest = view.session && turn("Latest", 0, 0);
-  return [
-    title("Transcript", sessions > 1 && `session ${session} of ${sessions}`, earlier, latest),
-    entries.length ? h("ul", entries.map(row)) : h("p.muted", "Nothing to show: the transcript is empty or gone."),
-  ];
-}
-
-export function detail({ detail, time }, view) {
-  if (!view.member) return [];
-  if (!detail) return [h("h1", { id: "who" }, view.member), h("p.muted", "Not a member at this point in the log.")];
-  const facts = [detail.tier, detail.model, `reports to ${detail.supervisor}`];
-  return [
-    h("h1", { id: "who" }, detail.name, " ", badge(detail.health)),
-    h("p.muted", [...facts, dollars(detail.spent) + outOf(" of", detail.budget)].filter(Boolean).join(" · ")),
-    h("p.text", detail.task && `#${detail.task.id} ${detail.task.title}\n`, h("span.muted", detail.evidence)),
-    timeline(detail.lane, time),
-    axis(time),
-    title("Reports"),
-    h("div.scroll", { tabindex: 0 }, reportList(detail.reports, time.now, () => null)),
-    ...transcript(detail.transcript, view),
-  ];
+  return [title("Reports", "newest first"), reportList(data.reports, data.time.now, opener, view, "list")];
 }

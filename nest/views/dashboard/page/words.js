@@ -25,6 +25,10 @@ const STAGES = {
   carried: ["on a manager's branch", "busy"],
   working: ["in progress", "busy"],
   unchanged: ["done with no change", "warn"],
+  checked: ["in review", "busy"],
+  reviewing: ["in review", "busy"],
+  approving: ["waits for your review", "warn"],
+  refused: ["sent back", "busy"],
   escalated: ["escalated", "warn"],
   open: ["to do", "calm"],
   canceled: ["canceled", "calm"],
@@ -39,3 +43,5 @@ export function tone(word) {
   if (["lost", "failed", "looping", "stalled"].includes(word)) return "bad";
   return word === "ok" ? "busy" : word === "done" ? "good" : "warn";
 }
+
+export const numbers = (ids) => ids.map((id) => `#${id}`).join(", ");

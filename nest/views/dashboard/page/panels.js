@@ -1,0 +1,103 @@
+// The panel about one member or one task.
+
+import { axis, timeline } from "./charts.js";
+import * as controls from "./controls.js";
+import { h, once } from "./dom.js";
+import { badge, code, folded, opener, prose, remaining, reportList, title, toggle } from "./parts.js";
+import { count, dollars, numbers, plural, taskTone, taskWord } from "./words.js";
+
+const heading = (...parts) => h("h1", { id: "who" }, ...parts);
+
+function transcript({ session, sessions, entries, start }, view) {
+  const earlier = { "data-do": "earlier", "data-session": start ? session : session - 1, "data-before": start };
+  const turns = [
+    view.pages.length > 1 && h("button", { "data-do": "latest", "data-key": "latest" }, "Latest"),
+    view.pages.length && h("button", { "data-do": "later", "data-key": "later" }, "Later"),
+    (start || session > 1) && h("button", { ...earlier, "data-key": "earlier" }, "Earlier"),
+  ];
+  const row = ([who, text]) =>
+    h("li.entry", { "data-who": who }, h("small", who), folded(`entry ${text.length} ${text.slice(0, 80)}`, text, view));
+  const nothing = h("p.muted", "Nothing to show: the transcript is empty or gone.");
+  const which = `newest first${sessions > 1 ? `, session ${session} of ${sessions}` : ""}`;
+  return [
+    h("div.title.turns", h("h2", "Transcript"), h("small", which), h("span", turns)),
+    entries.length ? h("ul", entries.map(row).reverse()) : nothing,
+  ];
+}
+
+function ownReports(reports, now, view) {
+  const all = view.unfolded["own reports"] ?? false;
+  const more = reports.length > 1 && toggle("own reports", all, `${all ? "Hide" : "Show"} ${reports.length - 1} earlier`);
+  return [title("Reports", more), reportList(all ? reports : reports.slice(0, 1), now, () => null, view, "own")];
+}
+
+function steering({ name, requests }, view) {
+  const question = requests.find((request) => request.topic === "question");
+  const label = question ? `Message to ${name}, which answers request ${question.id}` : `Message to ${name}`;
+  return h("div.steering", { "data-key": "steering" }, controls.message(name, label, view), controls.grant(name, view));
+}
+
+function member(data, view) {
+  const { detail, time } = data;
+  if (!detail) return [heading(view.member), h("p.muted", "Not a member at this point in the log.")];
+  const { name, tier, model, supervisor, spent, budget, health, task, requests } = detail;
+  const money = [`${dollars(spent)} spent`, remaining(detail), budget && `budget ${dollars(budget)}, with its team's`];
+  const facts = [tier, model, `reports to ${supervisor}`, ...money.slice(0, tier === "staff" ? 2 : 3)];
+  return [
+    heading(name, " ", badge(health)),
+    h("p.muted", facts.filter(Boolean).join(" · ")),
+    h("p", task && h("button.name", { "data-do": "task", "data-task": task.id }, `#${task.id} ${task.title}`)),
+    h("p.text.muted", !requests.length && detail.evidence),
+    h("ul.asks", { "data-key": "asks" }, requests.map((request) => controls.request(request, data, view))),
+    controls.canAct(data, view) && health !== "retired" && steering(detail, view),
+    timeline(detail.lane, time),
+    axis(time),
+    ownReports(detail.reports, time.now, view),
+    transcript(detail.transcript, view),
+  ];
+}
+
+function kindOfLine(line) {
+  if (line.startsWith("diff --git ")) return ".file";
+  return { "+": ".added", "-": ".removed", "@": ".hunk" }[line[0]] ?? "";
+}
+
+function change({ diff, omitted, files, added, removed }, command) {
+  const cut = `${count(omitted)} more characters of this diff are not shown. \`${command}\` shows all of it.`;
+  const size = `${plural(files, "file")}, +${count(added)} −${count(removed)}`;
+  return [title("Diff", size), omitted && h("p.warning", cut), h("div.diff", code(diff, kindOfLine))];
+}
+
+function papers({ text, report, result, reviews, run, change: changed, command }) {
+  return [
+    title("Task"),
+    prose(text),
+    report && [title("Report"), prose(report)],
+    result && [title("Outcome"), prose(result)],
+    reviews.flatMap(({ by, passed, text }) => [title("Review", `${passed ? "passed" : "sent back"} by ${by}`), prose(text)]),
+    run ? [title("Tests", run.verdict), h("div.output", { tabindex: 0 }, code(run.output))] : title("Tests", "not run"),
+    changed ? change(changed, command) : title("Diff", "no change"),
+  ];
+}
+
+function task(data, view) {
+  if (!data.task) return [heading(`#${view.task}`), h("p.muted", "Not a task at this point in the log.")];
+  const { id, stage, owner, waits, cancel, retry, requests } = data.task;
+  const state = h(`span.badge.${taskTone(stage)}`, taskWord(stage));
+  const acts = controls.canAct(data, view) && [retry && controls.retry(id, view), cancel && controls.cancel(id, view)];
+  const { dossier } = view;
+  const waiting = h("p.muted", dossier?.trouble ?? "Reading the task…");
+  const read = dossier?.papers ? once("div.papers", dossier.version, () => papers(dossier.papers)) : waiting;
+  return [
+    heading(`#${id} `, h("span.own", data.task.title)),
+    h("p.facts", state, owner && opener(owner), waits.length && h("span.muted", `waits for ${numbers(waits)}`)),
+    h("ul.asks", { "data-key": "asks" }, requests.map((one) => controls.request({ ...one, task: 0 }, data, view))),
+    h("div.steering", { "data-key": "steering" }, acts),
+    data.live ? read : h("p.muted", "A task's text, diff and tests are shown for the present only."),
+    data.live && (stage === "working" || dossier?.trouble) && h("p.more", h("button", { "data-do": "reread" }, "Refresh")),
+  ];
+}
+
+export function panel(data, view) {
+  return view.member ? member(data, view) : view.task ? task(data, view) : [];
+}

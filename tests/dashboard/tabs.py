@@ -1,0 +1,122 @@
+"""A person at the page, in either browser: what they see, and what they do with a pointer or the keyboard."""
+
+import contextlib
+import json
+import time
+
+from tests.dashboard.browser import chromium
+from tests.dashboard.firefox import firefox
+
+DESKTOP, PHONE = (1280, 800), (320, 640)
+PATIENCE = 12
+# The first control in view of a scope whose text or label starts so.
+CONTROL = """[...document.querySelectorAll(`:is(${%s}) :is(button, textarea, input)`)]
+  .find((one) => one.checkVisibility() && (one.ariaLabel ?? one.textContent).startsWith(%s))"""
+# Its middle, if it can be used and a pointer there would hit it.
+TARGET = """((one) => {
+  if (!one || one.ariaDisabled) return null;
+  one.scrollIntoView({ block: "center", inline: "nearest" });
+  const box = one.getBoundingClientRect();
+  const point = [Math.round(box.x + box.width / 2), Math.round(box.y + box.height / 2)];
+  return one.contains(document.elementFromPoint(...point)) ? point : null;
+})(%s)"""
+
+
+class ChromiumPage:
+    """As `firefox.Page`."""
+
+    def __init__(self, browser, width, height):
+        self.page = browser.running.new_page(viewport={"width": width, "height": height})
+        self.page.on("pageerror", browser.errors.append)
+        self.goto, self.reload, self.back = self.page.goto, self.page.reload, self.page.go_back
+        self.front, self.click, self.close = self.page.bring_to_front, self.page.mouse.click, self.page.close
+
+    def evaluate(self, expression):
+        return self.page.evaluate(f"() => ({expression}) ?? null")
+
+    def press(self, *keys):
+        for key in keys:
+            (self.page.keyboard.type if len(key) == 1 else self.page.keyboard.press)(key)
+
+    def picture(self, path):
+        self.page.screenshot(path=path)
+
+
+class Chromium:
+    def __init__(self, running):
+        self.running, self.errors = running, []
+
+    def open(self, width, height):
+        return ChromiumPage(self, width, height)
+
+
+@contextlib.contextmanager
+def launched(name):
+    with chromium() if name == "chromium" else firefox() as running:
+        yield Chromium(running) if name == "chromium" else running
+
+
+class Tab:
+    def __init__(self, page, by_keyboard=False):
+        self.page, self.by_keyboard, self.evaluate = page, by_keyboard, page.evaluate
+
+    def until(self, expression):
+        deadline = time.monotonic() + PATIENCE
+        while not (value := self.evaluate(expression)):
+            assert time.monotonic() < deadline, f"{expression}\n{self.evaluate('document.body.innerText')!r}"
+            time.sleep(0.03)
+        return value
+
+    def all(self, selector, expression="one.textContent"):
+        return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map((one) => {expression})")
+
+    def sees(self, selector, text=""):
+        found = f"[...document.querySelectorAll({json.dumps(selector)})]"
+        self.until(f"{found}.some((one) => one.checkVisibility() && one.textContent.includes({json.dumps(text)}))")
+
+    def lacks(self, selector):
+        self.until(f"![...document.querySelectorAll({json.dumps(selector)})].some((one) => one.checkVisibility())")
+
+    def in_view(self, selector):
+        """Whether the first such element begins on the screen, with nothing on top of it."""
+        point = "(({x, y, width}) => [x + width / 2, y + 6])(one.getBoundingClientRect())"
+        return self.all(selector, f"one.contains(document.elementFromPoint(...{point}))")[0]
+
+    def overflows(self):
+        parts = "html, section, footer, dialog, pre, #banners"
+        return [
+            name for name in self.all(parts, "one.scrollWidth > one.clientWidth && one.outerHTML.slice(0, 60)") if name
+        ]
+
+    def _reach(self, scope, label):
+        control = CONTROL % (json.dumps(scope), json.dumps(label))
+        self.page.front()
+        point = self.until(TARGET % control)
+        if not self.by_keyboard:
+            return self.page.click(*point)
+        for _ in range(100):
+            if self.evaluate(f"document.activeElement === {control}"):
+                return self.until(f"!{control}.ariaDisabled")
+            ahead = self.evaluate(f"document.activeElement.compareDocumentPosition({control}) & 4")
+            self.page.press("Tab" if ahead else "Shift+Tab")
+        raise AssertionError(f"Tab never reaches {label!r} in {scope}")
+
+    def push(self, scope, label):
+        self._reach(scope, label)
+        if self.by_keyboard:
+            self.page.press("Enter")
+
+    def fill(self, scope, label, text):
+        self._reach(scope, label)
+        self.page.press(*text)
+
+    def does(self, scope, label, notice):
+        """Push a button, read the notice of what came of it, and put that away."""
+        self.push(scope, label)
+        self.sees("#notice", notice)
+        self.evaluate("document.querySelector('#notice button')?.click()")
+
+    def unlock(self, code):
+        self.fill("#unlock", "The code", code)
+        self.does("#unlock", "Unlock", "This tab can now act")
+        return self
