@@ -31,9 +31,10 @@ def span(seconds: float) -> str:
 
 def asked(request: Request) -> str:
     """Nobody should approve what they have not seen. The pointer comes first, since a view may cut the end."""
+    line = request.line.removeprefix(f"{request.member} ") if request.topic == "permission" else request.line
     if len(request.line) <= GLIMPSE:
-        return request.line
-    return f"[cut; `nest inbox --id {request.id}` shows it all] {request.line[:GLIMPSE]}…"
+        return line
+    return f"[cut; `nest inbox --id {request.id}` shows it all] {line[:GLIMPSE]}…"
 
 
 def fingerprint(*parts: object) -> int:

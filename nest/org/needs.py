@@ -62,8 +62,7 @@ def askers(state: State, request: Request) -> list[str]:
 
 def _of_requests(state: State) -> Iterator[Need]:
     for request in asked_of_human(state):
-        line = health.asked(request).replace(f"{request.member} wants to run ", "wants to run ", 1)
-        yield f"{request.member}: {line}", command_for(state, request)
+        yield f"{request.member}: {health.asked(request)}", command_for(state, request)
 
 
 def _of_member(state: State, charter: Charter, member: Member, alive: bool, now: float) -> Iterator[Need]:

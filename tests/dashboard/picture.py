@@ -8,7 +8,7 @@ from nest.views.dashboard.desk import Desk
 from tests.dashboard.browser import chromium
 from tests.dashboard.scripted import checkout
 
-PICTURES = {"docs/dashboard.png": (1200, 1290), "docs/dashboard-phone.png": (390, 760)}
+PICTURES = {"docs/dashboard.png": (1200, 1310), "docs/dashboard-phone.png": (390, 760)}
 
 with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
     desk = Desk(str)
@@ -19,4 +19,5 @@ with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
             page.get_by_label("The code").fill(desk.code)
             page.get_by_role("button", name="Unlock").click()
             page.get_by_role("button", name="Dismiss").click()
+            page.mouse.move(0, 0)
             page.screenshot(path=path)

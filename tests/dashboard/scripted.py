@@ -112,7 +112,7 @@ def checkout(repository):
     org.ask("receipts", "Should receipts come from orders@ or from support@?")
     org.stop("receipts")
     org.minute = 72
-    org.ask("payments", "Bash(npm install stripe)", "permission")
+    org.ask("payments", "payments wants to run Bash: npm install stripe", "permission")
     org.stop("payments")
     org.minute = 75
     org.call("review", "Edit src/Review.tsx")

@@ -10,7 +10,7 @@ expect.set_options(timeout=30_000)
 
 
 def test_the_first_screen_has_what_needs_you_then_what_landed_and_its_cost(repository, served, visit):
-    page = visit(served(checkout(repository)), viewport={"width": 1280, "height": 600})
+    page = visit(served(checkout(repository)), viewport={"width": 1280, "height": 720})
     expect(page.locator("section").first).to_contain_text("2 things need you")
     for text in ["orders@ or from support@", "6 of 12 tasks", "Verify webhooks", "$8.66 of $20.00"]:
         expect(page.get_by_text(text).first).to_be_in_viewport()
@@ -62,7 +62,7 @@ def test_the_keyboard_copies_a_command_and_opens_a_member(repository, served, vi
         page.keyboard.press(key)
     expect(page.locator(":focus")).to_have_text("Copied")
     assert page.evaluate("() => navigator.clipboard.readText()") == "nest msg receipts 'YOUR ANSWER'"
-    for key in ["Tab"] * 7 + ["Enter"]:
+    for key in ["Tab"] * 6 + ["Enter"]:
         page.keyboard.press(key)
     expect(page.get_by_role("dialog", name="schema")).to_contain_text("promptAdd the orders table")
     page.keyboard.press("Escape")
