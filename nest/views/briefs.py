@@ -92,7 +92,8 @@ def brief(org: Org, member: Member, recap: bool, guided: bool = True) -> str:
         if member.attended and tier != "executive"
         else f" You have {text.usd(max(budget.left(state, charter, member), 0))} left."
     )
-    lines = [f"{identity(org, member)}: {tier}{role}. Your supervisor is {member.supervisor}.{money}"]
+    place = "" if member.name in (EXECUTIVE, REFINERY) else f": {tier}{role}"
+    lines = [f"{identity(org, member)}{place}. Your supervisor is {member.supervisor}.{money}"]
     if recap and state.objective_offset and (objective := org.text(state.objective_offset)):
         lines.append(f"The human's objective: {_words(objective, 45, 'nest status --json')}")
     if recap and task:
@@ -109,7 +110,7 @@ def brief(org: Org, member: Member, recap: bool, guided: bool = True) -> str:
     always, never = (
         _words(", ".join(each), 20) for each in (charter["escalation.always"], charter["escalation.never"])
     )
-    lines.append(f"Always `nest escalate` for the human: {always}. Never: {never}.")
+    lines.append(f"Always ask first, by reporting blocked, about: {always}. Never about: {never}.")
     lines += _guide(org, member) if guided else []
     if charter["sandbox"] and not member.attended:
         lines.append("Read CLAUDE.md if there is one.")

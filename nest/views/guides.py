@@ -6,7 +6,8 @@ from nest.org.state import Member
 from nest.store.org import Org
 
 EXECUTIVE = """\
-You own the objective. Read enough to split it. Do it yourself if it is small. Otherwise propose one plan:
+You own the objective. If it is one change, make it yourself. If it has several parts, read just enough to split it, \
+and propose one plan:
 nest plan - <<'EOF'
 {"setup": "npm ci", "test": "npm test", RIGHTS,
  "shared": "Text that every task gets: conventions, how to check.",

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from nest.actions import callers
 from nest.org import rights
-from nest.org.state import REFINERY, Member
+from nest.org.state import HUMAN, REFINERY, Member
 from nest.store.org import Org
 
 REPORTING = (
     "When you are finished, run `nest report --status done --summary - <<'EOF'`, with what you did and checked as "
-    "its text. That {lands}ends your turn; write no last message. `--status blocked` asks {supervisor} a question."
+    "its text. That {lands}ends your turn, so write no last message. With `--status blocked`, the text is a question "
+    "for {supervisor}."
 )
 ALONE = " Run `nest` alone on its line."
 READ_ONLY = "You are read-only: change no file."
@@ -18,8 +19,9 @@ LONGEST_COMMAND = 600
 
 def lines(org: Org, member: Member) -> list[str]:
     changes = bool(member.workspace.branch) and not member.read_only
-    lands = "commits and merges all that is in your worktree, and " * changes
-    reporting = REPORTING.format(lands=lands, supervisor="the human" if member.name == REFINERY else member.supervisor)
+    lands = "commits all that is in your worktree, queues it to be tested and merged, and " * changes
+    asked = "the human" if member.name == REFINERY or member.supervisor == HUMAN else member.supervisor
+    reporting = REPORTING.format(lands=lands, supervisor=asked)
     return [
         " ".join(filter(None, ("No person is in this session.", _place(org, member), _test(org, changes)))),
         rights.unasked(org.charter, callers.rules_of(org, member.name)),
