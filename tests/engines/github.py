@@ -26,7 +26,7 @@ class GitHub(ThreadingHTTPServer):
     def environment(self):
         proxy = f"http://127.0.0.1:{self.server_port}"
         proxies = {name: proxy for each in ("http_proxy", "https_proxy") for name in (each, each.upper())}
-        return {"GH_HOST": HOST, "GH_TOKEN": TOKEN, "NO_PROXY": "", "no_proxy": "", **proxies}
+        return {"GH_HOST": HOST, "GH_TOKEN": TOKEN, "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1", **proxies}
 
     def tip(self, branch):
         command = ["git", "-C", self.pushed_to, "rev-parse", "--verify", "--quiet", f"refs/heads/{branch}"]
