@@ -6,7 +6,7 @@ import re
 
 from nest import harness
 from nest.actions import callers, casting, consent, environments, signals
-from nest.errors import Refused
+from nest.errors import Refused, Unavailable
 from nest.org import Record, budget, chart, events, rights, routing, tasks
 from nest.org.state import EXECUTIVE, HUMAN, NEST, REFINERY, Member
 from nest.store import finding
@@ -90,7 +90,11 @@ def hire(org: Org, caller: Caller, terms: Terms, *more: Event) -> Member:
         usd = _money(org, caller, terms)
         agent = choose_person(org, caller, terms, str(given["permission"]))
         isolated = _isolated(org, terms, has_commit)
-        check_harness(org, terms, str(given["permission"]), [*callers.rules_of(org, caller.name), *terms.allow])
+        try:
+            check_harness(org, terms, str(given["permission"]), [*callers.rules_of(org, caller.name), *terms.allow])
+        except Unavailable:
+            if not (more and _is_in_use(org, terms.backend)):  # or else it queues, and the steward waits that out
+                raise
         work = _work(org, caller, terms)
         org.write(given, "members", terms.name, "rights.json")
         if agent:
@@ -104,6 +108,11 @@ def hire(org: Org, caller: Caller, terms: Terms, *more: Event) -> Member:
         )  # fmt: skip
         signals.commit(org, hired, *work, *more)
         return org.state.members[terms.name]
+
+
+def _is_in_use(org: Org, backend: str) -> bool:
+    everyone = (*org.state.members.values(), *org.state.retired.values())
+    return backend == Terms.backend or any(member.backend == backend for member in everyone)
 
 
 def _may_not_edit(boss: Member | None, by_nest: bool) -> bool:

@@ -19,7 +19,7 @@ from nest.actions import (
     spending,
     worktrees,
 )
-from nest.errors import Refused
+from nest.errors import Refused, Unavailable
 from nest.org import rights
 from nest.org.state import HUMAN, Member
 from nest.steward import keeper, leftovers, plugin
@@ -88,6 +88,8 @@ def launch(org: Org, name: str) -> None:
     try:
         _furnish(org, member)
         _spawn(org, member, ticket, briefs.first_prompt(org, member))
+    except Unavailable as error:
+        recovery.pause(org, member, str(error))
     except (Refused, OSError) as error:
         recovery.fail_start(org, member, str(error))
 
@@ -122,6 +124,8 @@ def resume(org: Org, name: str) -> None:
         return
     try:
         _spawn(org, member, "", f"{harness.OURS} You have mail.")
+    except Unavailable as error:
+        recovery.pause(org, member, str(error))
     except (Refused, OSError) as error:
         recovery.fail_start(org, member, str(error))
 
@@ -161,8 +165,10 @@ def unstarted(org: Org, name: str) -> None:
         return
     why = "it never reached its first prompt" if processes.alive(member) else "its process ended at once"
     stop(org, name)
-    if member.session.spawned:
-        recovery.fail_start(org, member, _last_words(org, member) or f"{why}; `nest doctor` checks the install")
+    if keeper.NO_HOOKS in (said := _last_words(org, member)) and member.session.spawned:
+        recovery.pause(org, member, said[said.index(keeper.NO_HOOKS) :])
+    elif member.session.spawned:
+        recovery.fail_start(org, member, said or f"{why}; `nest doctor` checks the install")
     else:
         recovery.start_over(org, member)
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from nest.org.words import Topic
     from nest.store.org import Org
 
+WRAPPING = 350  # units of a piece's labels, and of how to answer it
 SHORTEST = 600  # units of a piece of mail that are shown, however much else there is
 ANSWERS: dict[Topic, str] = {
     "permission": "`nest approve {id}` or `nest deny {id} --reason WHY`.",
@@ -47,11 +48,16 @@ def for_person(rows: list[dict[str, Any]]) -> str:
 
 
 def for_model(org: Org, letters: list[Mail], room: int) -> tuple[str, list[Mail]]:
-    """As much of the mail as fits, each piece cut to a fair share. What wakes comes first in the choosing."""
+    """As much of the mail as fits, whole, and the rest waits. What wakes comes first in the choosing.
+
+    Only a piece that would never fit is cut, to a fair share.
+    """
     chosen: dict[Mail, str] = {}
+    longest = room - WRAPPING
     for count, letter in enumerate(sorted(letters, key=lambda letter: not letter.wake)):
         whole = text.defuse(mailing.text_of(org, letter))
-        shown = text.cut(whole, max(room // (len(letters) - count) - 350, SHORTEST))
+        share = max(room // (len(letters) - count) - WRAPPING, SHORTEST)
+        shown = whole if text.units(whole) <= longest else text.cut(whole, share)
         if len(shown) < len(whole):
             shown += f"\n[cut; `nest inbox --id {letter.id}` reads it all]"
         labels = f'id="{letter.id}" from="{letter.sender}" kind="{letter.kind}"'

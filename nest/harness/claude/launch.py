@@ -10,7 +10,7 @@ import subprocess
 import sys
 from typing import Any
 
-from nest.errors import Refused
+from nest.errors import Unavailable
 from nest.harness import Launch, Occupant, launching
 from nest.harness.claude import agents, servers
 from nest.harness.claude import sandbox as claude_sandbox
@@ -67,7 +67,7 @@ def start(launch: Launch) -> tuple[int, str]:
 
     claude = launching.program("claude", PACKAGE, launch.environment.get("PATH"))
     if launch.mode != "batch" and not launch.session and not install.trusts(launch.root):
-        raise Refused("Claude Code does not trust this folder; run `claude` in it once and accept")
+        raise Unavailable("Claude Code does not trust this folder; run `claude` in it once and accept")
     command = [claude, *flags(launch)]
     files.write_json(os.path.join(launch.folder, COMMAND), command)
     order = {
