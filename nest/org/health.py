@@ -55,7 +55,7 @@ def repeats(calls: Sequence[int]) -> int:
 
 def silence(state: State, member: Member, now: float) -> float:
     """Seconds without a sign of life, mid-turn. A call within its timeout, or waiting for an answer, is none."""
-    if member.phase != "busy":
+    if member.phase != "busy" or member.turn.dialog:
         return 0.0
     if any(request.holds_call and request.member == member.name for request in state.requests.values()):
         return 0.0
@@ -65,6 +65,8 @@ def silence(state: State, member: Member, now: float) -> float:
 def health(state: State, charter: Charter, member: Member, alive: bool, now: float) -> Verdict:
     if member.phase == "retired":
         return "retired", member.workspace.saved_ref and f"unmerged work is on {member.workspace.saved_ref}", ""
+    if member.turn.dialog and alive and not _awaiting_approval(state, member):
+        return "waiting", f"its terminal asks: {member.turn.dialog}", f"nest inspect {member.name}"
     reported = _awaiting_approval(state, member) or _over_budget(state, charter, member) or _stopped(member)
     return reported or _observed(state, charter, member, alive, now)
 
@@ -102,17 +104,19 @@ def _stopped(member: Member) -> Verdict | None:
     return None
 
 
-def _held_back(state: State, charter: Charter, now: float) -> str:
+def _held_back(state: State, charter: Charter, member: Member, now: float) -> str:
     if state.halted or state.tripped:
         return "waits for `nest resume`"
-    reset = chart.window_reset(state, charter, now)
+    if state.outage:
+        return f"no session can start: {state.outage}"
+    reset = chart.window_reset(state, charter, now, member.model)
     return f"the usage window is full; it resets in {span(reset - now)}" if reset else "waits for a place"
 
 
 def _observed(state: State, charter: Charter, member: Member, alive: bool, now: float) -> Verdict:
     inspect = f"nest inspect {member.name}"
     if member.phase in ("queued", "starting") and not member.session.id:
-        return "queued", "starting" if member.phase == "starting" else _held_back(state, charter, now), ""
+        return "queued", "starting" if member.phase == "starting" else _held_back(state, charter, member, now), ""
     if member.phase == "idle":
         return _idle(state, member, alive)
     if member.phase == "busy" and not alive:

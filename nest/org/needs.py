@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.org import health, mail, tasks
+from nest.org import health, mail, stalls, tasks
 from nest.org.state import HUMAN, Member, Request, State
 
 TYPE_CHECKING = False
@@ -22,6 +22,7 @@ def needs(state: State, charter: Charter, alive: set[str], now: float, integrati
         found += _of_member(state, charter, member, member.name in alive, now)
     if not state.closed:
         found += _of_tasks(state, charter)
+    found += _of_stalls(state, charter, alive, now)
     found += _of_mail(state)
     if state.behind:
         found.append((f"Work has landed that {state.branch} could not follow", f"git merge {integration}"))
@@ -41,6 +42,8 @@ def _of_org(state: State, charter: Charter) -> Iterator[Need]:
         yield f"The org is halted: {state.halted}", "nest resume"
     if state.tripped:
         yield "Several sessions failed within ten minutes, so nest stopped retrying", "nest resume"
+    if state.outage and any(m.phase == "queued" or mail.waking(state, m.name) for m in state.members.values()):
+        yield f"No session can start: {state.outage}", "nest resume"
     if state.plan == "red":
         yield "Set-up or tests fail before any work; `nest inbox` has the output", "nest resume"
     if state.plan == "starved" and len(state.members) >= charter["limits.max_members"]:
@@ -109,6 +112,16 @@ def _of_tasks(state: State, charter: Charter) -> Iterator[Need]:
         elif task.stage == "unchanged" and not (planner and mail.at_work(state, charter, planner)):
             said = f"Task {task.id} ({task.title}) was called done with no change. Retry it, or accept that"
             yield said, f"nest task done {task.id}"
+
+
+def _of_stalls(state: State, charter: Charter, alive: set[str], now: float) -> Iterator[Need]:
+    """A dialog is listed in any turn, and rings only in one that nest began."""
+    for member in state.members.values():
+        if member.turn.dialog and member.name in alive and member.phase == "busy":
+            yield stalls.at_dialog(member)
+    for key, what, command in stalls.found(state, charter, alive, now):
+        if not key.startswith("dialog:"):
+            yield what, command
 
 
 def _of_mail(state: State) -> Iterator[Need]:
