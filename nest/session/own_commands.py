@@ -11,6 +11,7 @@ import os
 from nest.harness import Reply
 from nest.harness.claude.start import LAUNCHER
 from nest.org import rights, shell
+from nest.store import place
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +30,17 @@ def check(org: Org, member: Member, call: Call) -> Reply | None:
     arguments = rights.command_of(words[1:])
     if words[:1] not in (["nest"], [LAUNCHER]) or "".join(arguments[:1]) not in rights.PRE_APPROVED:
         return None
-    return _in_persons_session(org, member, call, words[1:]) if member.attended else Reply(decision="allow")
+    if member.attended:
+        return _in_persons_session(org, member, call, words[1:])
+    return Reply(decision="allow", command="" if posix else _in_powershell(line))
+
+
+def _in_powershell(line: str) -> str:
+    """Only bash is given a PATH with `nest` on it, and the launcher is a shell script."""
+    if not line.startswith("nest "):
+        return line
+    program = " ".join("'" + word.replace("'", "''") + "'" for word in place.nest_command(place.PLUGIN, "-X", "utf8"))
+    return f"& {program}{line[4:]}"
 
 
 def _in_persons_session(org: Org, member: Member, call: Call, words: list[str]) -> Reply:
@@ -39,6 +50,7 @@ def _in_persons_session(org: Org, member: Member, call: Call, words: list[str]) 
     line, posix = call.command.strip(), call.tool != "PowerShell"
     if posix and line.startswith("nest "):  # a session that got the plugin after its start has no `nest` on its PATH
         line = "'" + LAUNCHER.replace("'", "'\\''") + "'" + line[4:]
+    line = line if posix else _in_powershell(line)
     question = exact.spelled(consent.question(org, member, rights.command_of(words)))
     if not question:
         return Reply(decision="allow", command=line)

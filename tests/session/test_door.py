@@ -18,8 +18,8 @@ def fire(script, data, *flags):
 
 
 def test_the_manifest_names_every_script():
-    named = {Path(hook["args"][-1]).name for hook in hooks_in(json.loads((HOOKS / "hooks.json").read_text()))}
-    assert named == {script.name for script in SCRIPTS}
+    commands = {hook["command"] for hook in hooks_in(json.loads((HOOKS / "hooks.json").read_text()))}
+    assert commands == {f'hook={script.stem}; . "$CLAUDE_PLUGIN_ROOT/hooks/run.sh"' for script in SCRIPTS}
 
 
 def hooks_in(manifest):

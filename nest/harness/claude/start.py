@@ -1,6 +1,7 @@
-"""What every Claude Code session gets at its start, since it may join an org later. It imports only `os`."""
+"""What every Claude Code session gets at its start, since it may join an org later. It imports only `os` and `sys`."""
 
 import os
+import sys
 
 from nest.store import place
 
@@ -19,9 +20,11 @@ def in_sandbox() -> bool:
 def prepare(session: str, shell: bool = True) -> "list[str]":
     """Put `nest` first on the shell's PATH, and return the bell to watch."""
     if shell and os.environ.get("CLAUDE_ENV_FILE"):
-        folder = os.path.dirname(LAUNCHER).replace("'", "'\\''")
+        folder, python = (path.replace("'", "'\\''") for path in (os.path.dirname(LAUNCHER), sys.executable))
+        if sys.platform == "win32" and folder[1:2] == ":":  # in Git Bash's PATH, a colon ends an entry
+            folder = f"/{folder[0].lower()}{folder[2:]}".replace(os.sep, "/")
         with open(os.environ["CLAUDE_ENV_FILE"], "ab") as file:
-            file.write(os.fsencode(f"export PATH='{folder}':\"$PATH\"\n"))
+            file.write(os.fsencode(f"export PATH='{folder}':\"$PATH\" NEST_PYTHON='{python}'\n"))
     common = place.checkout(project())[1]
     return [place.bell(common, session)] if common else []
 
