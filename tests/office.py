@@ -23,6 +23,7 @@ from nest.session import dispatch
 from nest.steward import loop
 from nest.store import place, processes
 from nest.store.org import Org
+from nest.views import checkup
 
 
 class PromptSteward(loop.Steward):
@@ -71,6 +72,7 @@ class Office:
         monkeypatch.setattr(members, "wait", lambda org, ready: (self.steward(), org.refresh()))
         monkeypatch.setattr(claude, "refuses", lambda terms: "")
         monkeypatch.setattr(claude_install, "warning", lambda: "")
+        monkeypatch.setattr(checkup, "before_spending", lambda *terms: [])
         monkeypatch.setattr(claude, "start", self._start)
         monkeypatch.setattr(claude, "stop", lambda member: None)
 

@@ -13,7 +13,7 @@ from nest.harness import launching
 from nest.harness.claude import install as claude_install
 from nest.harness.claude import launch as claude_launch
 from nest.views import cells, checkup
-from nest.views.checkup import Finding
+from nest.views.readiness import Finding
 
 MARGIN = 18
 

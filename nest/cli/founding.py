@@ -49,14 +49,19 @@ def _chosen(call: Invocation) -> Values:
     return chosen
 
 
-def found(call: Invocation, objective: str = "") -> Org:
-    """Make the org that the arguments in CHARTER describe."""
+def found(call: Invocation, objective: str = "", spends: bool = False) -> Org:
+    """Make the org that the arguments in CHARTER describe. If it `spends` at once, the quick checks come first."""
     if call.session[0] and not call.outsider:
         joining.check_free(finding.repository(call.cwd)[1], call.session[0])
         raise Refused("a hired session cannot start an org; ask your supervisor with `nest escalate`")
     if old := claude_install.warning():
         print(old, file=sys.stderr)
     args, objective = call.args, call.text(call.args.objective or objective, "objective")
+    if spends:
+        from nest.views import checkup
+
+        for note in checkup.before_spending(call.cwd, _chosen(call)):
+            print(f"nest: {note}", file=sys.stderr)
     return founding.found(call.cwd, args.name or args.org, objective, _chosen(call), args.branch, args.base)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from nest.actions import autonomy
 from nest.cli.watching import Watch
 from nest.store.org import Org
+from nest.views import readiness
 
 
 def offer(org: Org, watch: Watch) -> None:
@@ -12,6 +13,9 @@ def offer(org: Org, watch: Watch) -> None:
         return
     if why := autonomy.no_sandbox():
         watch.say(why)
+        undecided = autonomy.is_open(org, "auto") and autonomy.remembered("auto") is not False
+        if undecided and readiness.has_auto_mode(org.root, org.charter):
+            _settle(org, watch, "auto")
     else:
         _settle(org, watch, "contained")
 

@@ -63,7 +63,7 @@ def run(call: Invocation) -> int:
     is_new = bool(call.args.objective or plan)
     if is_new and call.args.unattended:
         call.args.set.append("unattended=true")
-    org = options.found(call, objective) if is_new else _open_org(call)
+    org = options.found(call, objective, spends=True) if is_new else _open_org(call)
     if call.args.unattended:
         _set_unattended(org, True)
         for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):  # how a CI job is canceled

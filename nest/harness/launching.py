@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import shutil
 import subprocess
@@ -11,9 +12,21 @@ import threading
 from nest.errors import Refused
 from nest.harness import Launch
 
+# Where a harness is when it is not on the PATH: an editor's extension has a copy, and puts none there.
+_ELSEWHERE = {"claude": ("~/.local/bin", "~/.*/extensions/anthropic.claude-code-*/resources/native-binary")}
+
+
+def located(name: str, path: str | None = None) -> str:
+    if found := shutil.which(name, path=path) or shutil.which(name):
+        return found
+    home = glob.escape(os.path.expanduser("~"))
+    folders = [folder for pattern in _ELSEWHERE.get(name, ()) for folder in glob.glob(home + pattern[1:])]
+    copies = filter(None, (shutil.which(name, path=folder) for folder in folders))
+    return max(copies, key=os.path.getmtime, default="")
+
 
 def program(name: str, package: str, path: str | None = None) -> str:
-    found = shutil.which(name, path=path) or shutil.which(name)
+    found = located(name, path)
     if not found:
         raise Refused(f"`{name}` is not on the PATH; install it with `npm install -g {package}`")
     return found

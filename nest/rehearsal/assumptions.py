@@ -16,9 +16,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Callable
 
+from nest.errors import Refused
+from nest.harness.claude import inquiry
 from nest.harness.claude import transcript as claude_transcript
 from nest.org import prices
-from nest.rehearsal.home import Home, RehearsalFailed
+from nest.rehearsal.home import Home
 from nest.rehearsal.probe import Probe
 from nest.rehearsal.script import bash, costing, error, hang, tool
 from nest.store import place
@@ -48,9 +50,9 @@ def outcomes(trial: Trial, home: Home) -> list[tuple[str, str, str]]:
     try:
         for name, held in trial(home, Probe(home)):
             found.append((name, "ok" if held else "fail", ""))
-    except (RehearsalFailed, LookupError, ValueError, OSError) as failure:
+    except (Refused, LookupError, ValueError, OSError) as failure:
         broke, *rest = TRIALS[trial][len(found) :]
-        detail = str(failure) if isinstance(failure, RehearsalFailed) else repr(failure)
+        detail = str(failure) if isinstance(failure, Refused) else repr(failure)
         found += [(broke, "fail", detail[:300]), *((name, "skip", f"not tried, after {broke}") for name in rest)]
     return found
 
@@ -60,6 +62,9 @@ def try_all(claude: Path) -> Iterator[tuple[str, str, str]]:
         with Home(claude, patience=PATIENCE) as home:
             return outcomes(trial, home)
 
+    with Home(claude) as first:
+        if first.claude("--version", check=False).returncode == 0:  # one that cannot start fails each check by name
+            first.check_offline()
     with ThreadPoolExecutor(AT_ONCE) as pool:
         for found in pool.map(run, TRIALS):
             yield from found
@@ -236,6 +241,21 @@ def waking(home: Home, probe: Probe) -> Results:
     again = home.sent(None, "Again.")
     yield "revive", again.session == session and probe.calls("SessionStart", '"ticket": "ours"')[-1].reason == "resume"
     yield "failure", probe.called("StopFailure").fault == "account"
+
+
+@tries(
+    inquiry="Under `-p` it tells the settings in force, with no request",
+    models="It lists the models that it would run, and which have auto mode",
+    data="A plugin's hook has a data folder, and its shell can `exec`",
+)
+def inquiring(home: Home, probe: Probe) -> Results:
+    (home.path / ".claude").mkdir(exist_ok=True)
+    (home.path / ".claude" / "settings.json").write_text('{"availableModels": ["sonnet"]}')
+    answer = inquiry.ask(str(home.bin / "claude"), str(home.repo), home.env, "sonnet")
+    yield "inquiry", answer.settings.get("availableModels") == ["sonnet"] and not home.api.requests
+    yield "models", answer.offers("sonnet") and not answer.offers("haiku") and answer.has_auto_mode(answer.model)
+    _print(home, probe, "Hello.")
+    yield "data", probe.calls("Stop") and list(home.path.glob(".claude/plugins/data/*/python"))
 
 
 @tries(

@@ -31,10 +31,11 @@ def play(dashboard: bool, as_json: bool) -> int:
 
     for number in (signal.SIGTERM, signal.SIGHUP):  # so that the home is cleared away however the demo ends
         signal.signal(number, signal.default_int_handler)
-    say(OPENING)
     began = time.monotonic()
     with Home(install.any_claude(say)) as home, contextlib.ExitStack() as stack:
         stack.callback(signal.signal, signal.SIGINT, signal.SIG_IGN)  # nothing may cut the clearing short
+        home.check_offline()
+        say(OPENING)
         demo_story.stage(home)
         say(f"$ cd '{home.repo}'\n$ nest run --objective '{demo_story.OBJECTIVE}'")
         run = subprocess.Popen(

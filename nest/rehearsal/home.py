@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any, Callable, TypeVar
 
 from nest.errors import Refused
+from nest.harness.claude import inquiry
 from nest.rehearsal import processes
 from nest.rehearsal.api import Api
 from nest.rehearsal.script import Request
@@ -124,6 +126,15 @@ class Home:
         """An interactive Claude Code, at its prompt."""
         return self.terminal("claude", *arguments, **options).ready()
 
+    def check_offline(self) -> None:
+        """Managed settings hold in every home, and win over its variables."""
+        managed = inquiry.ask(str(self.bin / "claude"), str(self.repo), self.env).managed
+        if name := inquiry.redirection(managed):
+            cause = f"this machine's managed settings set {name}, so requests would go to a real model"
+            raise Refused(f"{cause} and cost money; run this on a machine without that setting")
+        for key, effect in inquiry.obstacles(managed, confined=False):
+            raise Refused(f"the managed setting {key} {effect}; ask your administrator to lift it")
+
     def install_plugin(self, folder: Path = PLUGIN) -> None:
         self.claude("plugin", "marketplace", "add", folder)
         self.claude("plugin", "install", "nest@nest")
@@ -178,6 +189,7 @@ class Home:
             "CLAUDE_CODE_TMPDIR": str(self.root / "tmp"),
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",  # a suggestion would use up a script's step
+            **({"NEST_WITHOUT_PROC": "1"} if os.environ.get("NEST_WITHOUT_PROC") else {}),
         }
 
     def _furnish(self, claude: Path, commit: bool, trusted: bool) -> None:

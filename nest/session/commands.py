@@ -11,6 +11,7 @@ from nest.harness import Call, Reply
 from nest.org.state import EXECUTIVE
 from nest.session import offering
 from nest.store import finding, place, settings
+from nest.views import checkup
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,11 +50,13 @@ def _start(call: Call, backend: str, text: str) -> Reply | None:
     joining.check_free(place.checkout(call.cwd)[1], call.session)
     chosen: Values = {"budget.total_usd": settings.dollars(options["budget"])} if "budget" in options else {}
     name, branch, base = (options.get(key, "") for key in ("name", "branch", "base"))
+    notes = checkup.before_spending(call.cwd, chosen, call.permission)
     org = founding.found(call.cwd, name, objective, chosen, branch, base)
     joining.enrol(org, EXECUTIVE, call.session, call.cwd, backend)
     reply = offering.ask(org, call) or Reply()
-    if branch and not reply.halt:
-        reply.notice = f"nest: the work lands on {branch}, and your checkout stays as it is.\n{reply.notice}".strip()
+    notes += [f"the work lands on {branch}, and your checkout stays as it is."] * bool(branch)
+    if not reply.halt:
+        reply.notice = "\n".join([*(f"nest: {note}" for note in notes), reply.notice]).strip()
     return reply
 
 

@@ -2,40 +2,49 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shlex
 import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from nest import __version__
 from nest.errors import Refused
+from nest.harness import launching
+from nest.harness.claude import dialogs as claude_dialogs
 from nest.harness.claude import install as claude_install
 from nest.harness.claude import launch as claude_launch
+from nest.harness.claude import servers as claude_servers
 from nest.harness.claude.install import NEWEST, ask, numbers
+from nest.org.charter import Charter
 from nest.store import place, settings
 from nest.store.org import Org
 from nest.views import text
+from nest.views.readiness import Finding, Readiness, split
 from nest.workspace import trees
 
+if TYPE_CHECKING:
+    from nest.org.charter import Values
+
 PYTHON, GIT = "3.9", "2.30"  # the oldest that nest runs on
-
-
-class Finding(NamedTuple):
-    state: str  # ok, note or fail
-    text: str
-    fix: str = ""
+PYTHONS = ("python3", "python", "py", *(f"python3.{minor}" for minor in range(14, 8, -1)))  # as in hooks/python.sh
 
 
 def python(cwd: str) -> Iterator[Finding]:
-    """Hooks run `python3` by that name, whichever Python runs this."""
-    found = ask("python3", "--version")
-    if numbers(found) >= numbers(PYTHON):
-        yield Finding("ok", f"{found}, at {shutil.which('python3')}")
+    """The hooks of a person's session look for a Python on the PATH. A hire's use the one that runs this."""
+    for name in PYTHONS:
+        if numbers(found := ask(name, "--version")) >= numbers(PYTHON):
+            yield Finding("ok", f"{found}, at {shutil.which(name)}")
+            break
     else:
         fix = f"install Python {PYTHON} or later, so that `python3` runs it"
-        yield Finding("fail", f"`python3`, which runs nest's hooks, is {found or 'missing'}", fix)
+        yield Finding("fail", f"`python3`, which runs nest's hooks, is {ask('python3', '--version') or 'missing'}", fix)
+    if sys.platform == "win32" and not claude_install.has_git_bash():
+        said = "without Git Bash the plugin's hooks cannot start in your own sessions; `nest run` works"
+        yield Finding("note", said, "install Git for Windows, or run `claude plugin disable nest@nest`")
 
 
 def git(cwd: str) -> Iterator[Finding]:
@@ -60,11 +69,16 @@ def claude(cwd: str) -> Iterator[Finding]:
         yield Finding("ok", f"Claude Code {found}")
 
 
+def _hooks(cwd: str) -> Iterator[Finding]:
+    if path := claude_install.hooks_disabled_by(place.checkout(cwd)[0]):
+        yield Finding("fail", "all hooks are off, so no member can work", f"remove disableAllHooks from {path}")
+
+
 def plugin(cwd: str) -> Iterator[Finding]:
     entry = claude_install.plugin()
     found, without = entry.get("folderVersion") or entry.get("version"), "hires work, but your own sessions cannot join"
-    if path := claude_install.hooks_disabled_by(place.checkout(cwd)[0]):
-        yield Finding("fail", "all hooks are off, so no member can work", f"remove disableAllHooks from {path}")
+    if off := list(_hooks(cwd)):
+        yield from off
     elif not entry:
         fix = f"claude plugin marketplace add {shlex.quote(place.plugin_source())} && claude plugin install nest@nest"
         yield Finding("note", f"not installed: {without}", fix)
@@ -78,14 +92,33 @@ def plugin(cwd: str) -> Iterator[Finding]:
         yield Finding("ok", f"{entry['id']} {found}")
 
 
-def trust(cwd: str) -> Iterator[Finding]:
+def _root(cwd: str) -> str:
     top, common = place.checkout(cwd)
-    root = os.path.dirname(common) if os.path.basename(common) == ".git" else top
+    return os.path.dirname(common) if os.path.basename(common) == ".git" else top
+
+
+def trust(cwd: str) -> Iterator[Finding]:
+    root = _root(cwd)
     if root and claude_install.trusts(root):
         yield Finding("ok", f"Claude Code trusts {root}")
     elif root:
         fix = f"run `claude` in {root} once, and accept"
         yield Finding("fail", "Claude Code does not trust this repository, so it starts no background hire", fix)
+
+
+def dialogs(cwd: str) -> Iterator[Finding]:
+    """What Claude Code is asking in this repository, or would ask at its next start."""
+    root, found = _root(cwd), []
+    for folder, what in claude_dialogs.everywhere():
+        if root and _root(folder) == root:
+            found.append(Finding("note", f"a session in {folder} waits: {text.line(what, 200)}", "answer it there"))
+    yield from [*found, *_servers(cwd)] or [Finding("ok", "none waits for an answer")]
+
+
+def _servers(cwd: str) -> Iterator[Finding]:
+    if (root := _root(cwd)) and (names := ", ".join(claude_servers.unanswered(cwd, root, os.environ))):
+        said = f"hires start without the servers in .mcp.json that you have not approved ({text.line(names, 200)})"
+        yield Finding("note", said, f"run `claude` in {root} once, and answer")
 
 
 def command(cwd: str) -> Iterator[Finding]:
@@ -145,7 +178,7 @@ def worktrees(cwd: str) -> Iterator[Finding]:
         yield Finding("ok", "no strays")
 
 
-CHECKS = (python, git, claude, plugin, trust, command, config, faults, log, worktrees)
+CHECKS = (python, git, claude, plugin, trust, dialogs, command, config, faults, log, worktrees)
 
 
 def findings(cwd: str) -> Iterator[tuple[str, Finding]]:
@@ -154,7 +187,25 @@ def findings(cwd: str) -> Iterator[tuple[str, Finding]]:
         try:
             yield from ((check.__name__, finding) for finding in check(cwd))
         except Refused as error:
-            cause, _, fix = str(error).rpartition("; ")
-            yield check.__name__, Finding("fail", cause or fix, cause and fix)
+            yield check.__name__, Finding("fail", *split(str(error)))
         except (OSError, ValueError, TypeError, LookupError, AttributeError) as error:
             yield check.__name__, Finding("fail", f"could not be checked: {error}", "run `claude doctor`")
+    with contextlib.suppress(Refused, ValueError):  # a file that cannot be read, which a check above has named
+        folder = cwd if claude_install.trusts(_root(cwd)) else os.path.expanduser("~")  # its settings can run commands
+        yield from Readiness(folder, _charter(cwd, {})).findings()
+
+
+def _charter(cwd: str, chosen: Values) -> Charter:
+    return Charter({key: value for key, (value, _) in settings.resolve(*place.checkout(cwd), chosen).items()})
+
+
+def before_spending(cwd: str, chosen: Values, mode: str = "") -> list[str]:
+    """The quick checks of what an org's hires need. Refuses with each failure and its fix, and returns the notes."""
+    found = [*git(cwd), *_hooks(cwd), *trust(cwd)]
+    if not launching.located("claude"):
+        found += claude(cwd)
+    if not any(finding.state == "fail" for finding in found):  # Claude Code is started only where it is trusted
+        found += [finding for _, finding in Readiness(cwd, _charter(cwd, chosen), mode).findings()]
+    if failed := [f"{finding.text}; {finding.fix}" for finding in found if finding.state == "fail"]:
+        raise Refused(". And ".join(failed))
+    return [f"{finding.text}; {finding.fix}" for finding in _servers(cwd)]

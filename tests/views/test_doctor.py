@@ -10,11 +10,12 @@ from pathlib import Path
 import pytest
 
 from nest import __version__, cli
+from nest.harness.claude import inquiry
 from nest.harness.claude import install as claude_install
 from nest.rehearsal import assumptions
 from nest.store import place
 from nest.views import checkup
-from nest.workspace import trees
+from nest.workspace import sandbox, trees
 
 
 class Machine:
@@ -49,6 +50,8 @@ class Machine:
 def machine(office, monkeypatch, tmp_path):
     made = Machine(office, tmp_path / "bin")
     monkeypatch.setenv("PATH", str(made.bin))
+    monkeypatch.setattr(inquiry, "ask", lambda *terms: inquiry.Answer({}, {}, "", []))
+    monkeypatch.setattr(sandbox, "unavailable", lambda: "")
     return made
 
 
@@ -57,7 +60,8 @@ def test_a_sound_machine_passes_every_check(office, machine):
     office.hire("api")
     data = office.json("doctor")
     assert data["ok"] and {row["state"] for row in data["checks"]} == {"ok"}
-    assert [row["check"] for row in data["checks"]] == [check.__name__ for check in checkup.CHECKS]
+    names = [*(check.__name__ for check in checkup.CHECKS), "policy", "models", "sandbox"]
+    assert [row["check"] for row in data["checks"]] == names
 
 
 @pytest.mark.parametrize(
@@ -77,6 +81,7 @@ def test_a_sound_machine_passes_every_check(office, machine):
         (lambda m: m.program("nest", "11.0.7"), "command", "note", "nest-org"),
         (lambda m: (m.bin / "nest").unlink(), "command", "note", "python3 -m nest"),
         (lambda m: put(".claude/settings.json", {"disableAllHooks": True}), "plugin", "fail", "disableAllHooks"),
+        (lambda m: put(".mcp.json", {"mcpServers": {"db": {}}}), "dialogs", "note", "once, and answer"),
         (lambda m: put(".nest/settings.json", {"merge.tset": "make"}), "config", "fail", "did you mean merge.test?"),
         (lambda m: put(".nest/settings.json", {"merge.test": "make"}), "config", "note", "nest config --accept"),
     ],
@@ -88,7 +93,7 @@ def test_each_thing_that_is_wrong_is_found_alone_with_its_fix(machine, harm, che
 
 
 def put(name, value):
-    Path(name).parent.mkdir()
+    Path(name).parent.mkdir(exist_ok=True)
     Path(name).write_text(json.dumps(value))
 
 

@@ -15,3 +15,17 @@ def open_in(transcript: str, pid: int) -> str:
     except (OSError, ValueError):
         return ""
     return str(noted.get("waitingFor") or "a dialog") if noted.get("status") == "waiting" else ""
+
+
+def everywhere() -> list[tuple[str, str]]:
+    """The folder of each live session that waits, and what for."""
+    from nest.harness.claude import policy
+    from nest.store import processes
+
+    found = []
+    for path in sorted(policy.config_folder(os.environ).glob("sessions/*.json")):
+        pid = int(path.stem) if path.stem.isdecimal() else 0
+        if processes.exists(pid, processes.birth(pid)):
+            pairs = zip(policy.values([path], "cwd"), policy.values([path], "waitingFor"))
+            found += [(str(folder), str(what)) for folder, what in pairs if what]
+    return found

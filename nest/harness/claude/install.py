@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import os
 import re
-import shutil
 import subprocess
 from typing import Any
+
+from nest.harness import launching
 
 OLDEST, NEWEST = "2.1.277", "2.1.358"  # that `nest doctor --live` is known to pass on
 UPDATE = "claude update"
@@ -23,7 +24,7 @@ def ask(*command: str) -> str:
     """What a program prints, or "" if it fails."""
     try:
         # On Windows only a whole path finds a .cmd file.
-        argv = [shutil.which(command[0]) or command[0], *command[1:]]
+        argv = [launching.located(command[0]) or command[0], *command[1:]]
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True)
     except (OSError, subprocess.SubprocessError):
         return ""
@@ -70,3 +71,10 @@ def hooks_disabled_by(root: str) -> str:
         if (off := _read(path).get("disableAllHooks")) is not None:
             return path if off else ""
     return ""
+
+
+def has_git_bash() -> bool:
+    """On Windows, whether Claude Code has a POSIX shell for hooks. Git for Windows keeps it near git."""
+    git = os.path.dirname(launching.located("git"))
+    near = [os.path.join(git, *[os.pardir] * up, "bin", "bash.exe") for up in (1, 2)]
+    return any(map(os.path.isfile, (os.environ.get("CLAUDE_CODE_GIT_BASH_PATH", ""), *near)))

@@ -24,6 +24,15 @@ def _key(name: str) -> str:
 
 def unapproved(cwd: str, root: str, environment: Mapping[str, str]) -> list[str]:
     """Approvals are read in the person's own checkout, `root`, and never where a member can write them."""
+    return _not_in(("enabledMcpjsonServers",), cwd, root, environment)
+
+
+def unanswered(cwd: str, root: str, environment: Mapping[str, str]) -> list[str]:
+    """Those that the person has not turned down either."""
+    return _not_in(("enabledMcpjsonServers", "disabledMcpjsonServers"), cwd, root, environment)
+
+
+def _not_in(lists: tuple[str, ...], cwd: str, root: str, environment: Mapping[str, str]) -> list[str]:
     named = {
         name
         for folder in (Path(cwd), *Path(cwd).parents)
@@ -36,5 +45,5 @@ def unapproved(cwd: str, root: str, environment: Mapping[str, str]) -> list[str]
     answers = [*map(_read, files), _read(Path(moved or home, ".claude.json")).get("projects", {}).get(root, {})]
     if any(each.get("enableAllProjectMcpServers") for each in answers):
         return []
-    approved = {_key(name) for each in answers for name in each.get("enabledMcpjsonServers") or ()}
-    return sorted(name for name in named if _key(name) not in approved)
+    listed = {_key(name) for each in answers for key in lists for name in each.get(key) or ()}
+    return sorted(name for name in named if _key(name) not in listed)
