@@ -139,6 +139,16 @@ class Home:
         self.claude("plugin", "marketplace", "add", folder)
         self.claude("plugin", "install", "nest@nest")
 
+    def subscribe(self) -> None:
+        """Swap the key for a subscription's login, whose token only the scripted API takes."""
+        login = {
+            "accessToken": "sk-ant-oat01-rehearsal-not-a-real-token", "refreshToken": "none", "expiresAt": 4e12,
+            "scopes": ["user:inference", "user:profile"], "subscriptionType": "max",
+        }  # fmt: skip
+        (self.path / ".claude").mkdir(exist_ok=True)
+        (self.path / ".claude" / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+        del self.env["ANTHROPIC_API_KEY"]
+
     def processes(self) -> dict[int, str]:
         return processes.living_in(self.path)
 
