@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import os
 import signal
 from typing import Any
@@ -80,7 +81,7 @@ def run(call: Invocation) -> int:
                 watch.say("Its work will land untested, since merge.test is not set.")
             isolated = org.charter["isolation"] != "never" if plan else _hire_executive(org).workspace.isolated
             if isolated and (unseen := git.uncommitted(org.state.root)):
-                watch.say(f"Its members will not see your uncommitted files: {text.line(', '.join(unseen), 200)}")
+                watch.say(f"Its members will not see your uncommitted files: {_in_short(unseen)}")
         elif org.state.halted:
             faults.resume(org, PERSON)
         watch.until_rest()
@@ -138,6 +139,13 @@ def _leave_summary(path: str, content: bytes) -> None:
     if page := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(page, "ab") as file:
             file.write(content)
+
+
+def _in_short(paths: list[str]) -> str:
+    """A folder with many of them is named once."""
+    counts = collections.Counter(path.partition("/")[0] for path in paths)
+    tops = ((path, path.partition("/")[0]) for path in paths)
+    return text.line(", ".join(dict.fromkeys(f"{top}/" if counts[top] > 5 else path for path, top in tops)), 200)
 
 
 def _backlog(call: Invocation) -> tuple[dict[str, Any], str]:

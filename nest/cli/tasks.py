@@ -169,7 +169,7 @@ def plan(call: Invocation) -> None:
     """Give nest a whole plan or a backlog, and it hires for each task.
 
     {"setup": "npm ci", "test": "npm test", "allow": ["Bash(npm test *)"],
-    "hosts": ["registry.npmjs.org"], "shared": "Text for every task",
+    "hosts": ["api.example.com"], "shared": "Text for every task",
     "tasks": [{"id": "a", "title": "...", "text": "..."},
     {"id": "b", "title": "...", "text": "...", "after": ["a"]}]}
 

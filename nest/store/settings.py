@@ -29,7 +29,7 @@ EXPECTED = {
     "list": "a list of words",
     "commands": "a list of commands",
     "rules": 'a list of permission rules such as "Bash(npm test *)"',
-    "hosts": "a list of host names such as pypi.org or *.example.com, with no scheme, port or path",
+    "hosts": "a list of host names such as example.com or *.example.com, with no scheme, port or path",
     "prices": "an object that gives each model five prices",
     "hands": "an object that gives each name a recipe",
 }

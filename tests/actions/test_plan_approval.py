@@ -17,7 +17,7 @@ TASKS = (
 @pytest.fixture
 def plan(office):
     office.init(executive=True)
-    more = {"test": "test -e README.md", "allow": ["Bash(npm *)"], "hosts": ["pypi.org"], "shared": "Use tabs."}
+    more = {"test": "test -e README.md", "allow": ["Bash(npm *)"], "hosts": ["example.com"], "shared": "Use tabs."}
     return propose(office, *TASKS, by="executive", **more)
 
 
@@ -30,13 +30,13 @@ def test_the_approval_shows_all_that_it_sets_going(office, plan):
 
     assert "1. Parse (haiku, a budget of about $4.00)\n    In csv.js.\n    Keep quotes." in said
     assert "2. Flag (opus, a budget of about $4.00, after 1)" in said
-    assert all(part in said for part in ("Use tabs.", "pypi.org", "any command of this form", "[Bash(npm *)]"))
+    assert all(part in said for part in ("Use tabs.", "example.com", "any command of this form", "[Bash(npm *)]"))
     assert "run exactly this command  [Bash(test -e README.md)]" in said
     office.nest("approve", plan)
     office.steward()
 
     charter, launch = office.org.charter, office.launches[-1]
-    assert (charter["permissions.hosts"], launch.model) == (["pypi.org"], "haiku")
+    assert (charter["permissions.hosts"], launch.model) == (["example.com"], "haiku")
     assert "Bash(test -e README.md)" in launch.allow and "Keep quotes.\n\nUse tabs." in launch.prompt
 
 
