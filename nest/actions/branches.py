@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import shlex
+
 from nest.org import events, tasks
 from nest.store.org import Org
-from nest.workspace import git, layout, merge, rewrites, trees
+from nest.workspace import git, layout, merge, rewrites, rollback, trees
 
 QUEUE = "merge"  # the name of the merge queue's worktree
 
@@ -40,11 +42,31 @@ def _has_all(org: Org, users: str) -> bool:
 
 
 def check_behind(org: Org) -> None:
-    """Notice that the user has caught up by themselves, maybe under a new name for their branch."""
+    """Notice that the user has caught up by themselves, maybe under a new name for their branch, or how they can."""
     if org.state.behind:
-        users = git.resolve(org.root, org.state.branch) or "HEAD"
-        if _has_all(org, users):
-            org.append(events.Followed(ok=True))
+        now = followed(org, _has_all(org, git.resolve(org.root, org.state.branch) or "HEAD"))
+        if now.ok or now.action != org.state.catch_up:
+            org.append(now)
+
+
+def followed(org: Org, ok: bool) -> events.Followed:
+    """A plain merge would bring back what the user has rewritten, and write over their ignored files."""
+    ours, event = layout.integration(org.name), events.Followed(ok=ok)
+    if ok:
+        return event
+    if fork := abandoned(org):
+        picks = " ".join(commit[:12] for commit in rewrites.missing(org.root, org.state.branch, ours, fork))
+        event.text, event.action = "you have rewritten its history", f"git cherry-pick {picks}"
+    if ignored := rollback.ignored_in_the_way(org.root, ours):
+        moves = (shlex.join(["mv", "-n", "--", path, f"{path}.yours"]) for path in ignored)
+        event.text = f"it would replace your ignored {', '.join(ignored[:5])}"
+        event.action = " && ".join([*moves, event.action or f"git merge {ours}"])
+    return event
+
+
+def catch_up(org: Org) -> str:
+    """The command that brings the user's branch up to what has landed."""
+    return org.state.catch_up or f"git merge {layout.integration(org.name)}"
 
 
 def lead(org: Org, commit: str) -> bool:
@@ -58,6 +80,7 @@ def follow(org: Org) -> None:
     """Try the user's branch again: what was in its way may have gone."""
     if org.state.behind and lead(org, layout.integration(org.name)):
         org.append(events.Followed(ok=True))
+    check_behind(org)
 
 
 def tidy(org: Org) -> None:

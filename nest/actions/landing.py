@@ -79,7 +79,7 @@ def finalize(org: Org, _: str) -> None:
         return
     submission, owner = task.submission, org.state.find(task.owner)
     if org.state.branch and not submission.carrier:
-        org.append(events.Followed(ok=branches.lead(org, submission.tested_commit)))
+        org.append(branches.followed(org, branches.lead(org, submission.tested_commit)))
     if owner and not task.planned and not submission.carrier:
         worktrees.catch_up_at_rest(org, owner.supervisor)
     merging.unpin(org.root, layout.task_ref(org.name, task.id))

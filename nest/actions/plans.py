@@ -6,7 +6,7 @@ import graphlib
 from typing import TYPE_CHECKING, Any
 
 from nest import harness
-from nest.actions import amending, callers, consent, environments, hiring, plan_forms, signals
+from nest.actions import amending, callers, consent, environments, hiring, plan_forms, readiness, signals
 from nest.actions.callers import Caller
 from nest.actions.plan_forms import SIGNALS
 from nest.errors import Refused
@@ -119,6 +119,9 @@ def propose(org: Org, caller: Caller, plan: dict[str, Any]) -> int:
             raise Refused("limits.max_depth leaves no level for the plan's members; do the work yourself")
         if not plan["tasks"] and org.state.plan != "red":
             raise Refused(f"the plan needs 1 to {MOST_TASKS} `tasks`; `nest plan --help` shows the form")
+        if not plan.get("at_once"):
+            plan = {**plan, "charter": readiness.with_usual_setup(org, plan["charter"])}
+        readiness.check_commands(org, plan["charter"])
         environments.remember(org, caller.name)
         return _put(org, caller.name, _with_test_allowed(org, plan))
 

@@ -54,10 +54,9 @@ def result(org: Org) -> str:
     if not tasks.at(org.state, "landed"):
         raise Refused("no task has landed, so there is nothing to push; `nest status` shows where they are")
     branches.follow(org)
-    branches.check_behind(org)
     local = org.state.branch or layout.integration(org.name)
     if org.state.behind:
-        step = f"git switch {shlex.quote(local)} && git merge {layout.integration(org.name)}"
+        step = f"git switch {shlex.quote(local)} && {branches.catch_up(org)}"
         raise Refused(f"{local} lacks work that has landed; run `{step}`, and try again")
     if not git.resolve(org.root, f"refs/heads/{local}"):
         raise Refused(f"the branch {local} is gone; make it again where the work is, with `git branch`")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.actions import branches, evidence, hiring, signals, tasking, trials, worktrees
+from nest.actions import branches, evidence, hiring, readiness, signals, tasking, trials, worktrees
 from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.org import budget, events, mail, pipeline, tasks
@@ -31,6 +31,7 @@ def check_base(org: Org, _: str) -> None:
 def _test_base(org: Org) -> str:
     start = branches.latest(org, HUMAN)
     try:
+        readiness.check(org)
         return start and trials.run(org, start) and trials.run(org, start, failed_before=True)
     except Refused as error:
         return str(error)

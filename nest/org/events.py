@@ -40,7 +40,7 @@ else:
         """A field that is optional in some event has its default here."""
 
         member = text = to = about = status = topic = role = model = mode = backend = plan = cwd = ref = ""
-        agent = effort = state = commit = tip = base = target = source = ""
+        agent = effort = action = state = commit = tip = base = target = source = ""
         call = undoes = parent = answers = same_as = ending = 0
         usd = hold = 0.0
         wake = attended = read_only = isolated = clean = worked = touched = subagent = stuck = False

@@ -561,6 +561,8 @@ class Planned(Shape):
 class Followed(Shape):
     type: ClassVar[Literal["followed"]]
     ok: bool
+    text: str = ""  # why not, where a plain merge would do harm
+    action: str = ""  # the command to run instead
 
 
 # Claims and notes

@@ -156,6 +156,8 @@ class State:
         self.root = ""
         self.branch = ""  # the user's, which follows what lands
         self.behind = False  # it could not
+        self.why_behind = ""  # where a plain merge would do harm
+        self.catch_up = ""  # the command to run instead
         self.apart = False  # it was named with --branch, and is not the one that is checked out
         self.base = ""  # the commit that the org began at
         self.base_ref = ""  # with --branch, the full name of the branch that had that commit

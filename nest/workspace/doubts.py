@@ -34,7 +34,7 @@ class Case:
         self.survey = toolkit.survey(root, layout.folder(org_folder))
         self.env = surroundings.moved(commands.environment(), root, os.path.join(self.site, "unmade"))
 
-    def fix(self, otherwise: str = f"{toolkit.VIRTUALENV} && pip install -e .") -> str:
+    def fix(self, otherwise: str = f"{toolkit.VIRTUALENV} && {toolkit.INSTALL} -e .") -> str:
         return f"set merge.setup to `{self.survey.setup or otherwise}`, with whatever else the tests need"
 
 

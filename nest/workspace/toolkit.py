@@ -35,6 +35,7 @@ _REQUIREMENTS = (
 )
 _FOR_TESTS = ("dev", "test", "tests", "testing")  # the usual names of an extra or a dependency group
 VIRTUALENV = "python3 -m venv .venv"
+INSTALL = f".venv/{surroundings.PROGRAMS}/pip install"
 
 
 class Tool(NamedTuple):
@@ -128,7 +129,7 @@ def _python(places: list[Path]) -> Tool | None:
     groups = [f"--group {name}" for name in _named_for_tests(project, "dependency-groups")]
     if not wanted and not groups:
         return None
-    steps = [VIRTUALENV, *["pip install 'pip>=25.1'"] * bool(groups), " ".join(["pip install", *wanted, *groups])]
+    steps = [VIRTUALENV, *[f"{INSTALL} 'pip>=25.1'"] * bool(groups), " ".join([INSTALL, *wanted, *groups])]
     return Tool("pip", files[0] if files else "pyproject.toml", " && ".join(steps))
 
 

@@ -23,11 +23,11 @@ def lay(folder, files):
     [
         ({"pyproject.toml": "[project]", "uv.lock": ""}, "uv sync --locked"),
         ({"pyproject.toml": "[tool.poetry]"}, "poetry install"),
-        ({"pyproject.toml": "\ufeff" + EXTRAS.replace("\n", "\r\n")}, VENV + "pip install -e '.[test]'"),
-        ({"setup.py": "", "requirements-dev.txt": ""}, VENV + "pip install -r requirements-dev.txt -e ."),
+        ({"pyproject.toml": "\ufeff" + EXTRAS.replace("\n", "\r\n")}, VENV + ".venv/bin/pip install -e '.[test]'"),
+        ({"setup.py": "", "requirements-dev.txt": ""}, VENV + ".venv/bin/pip install -r requirements-dev.txt -e ."),
         (
             {"pyproject.toml": "[dependency-groups]\ndev = []"},
-            VENV + "pip install 'pip>=25.1' && pip install --group dev",
+            VENV + ".venv/bin/pip install 'pip>=25.1' && .venv/bin/pip install --group dev",
         ),
         ({"pyproject.toml": "[tool.ruff]"}, ""),
         ({"package.json": "{}", "package-lock.json": ""}, "npm ci"),

@@ -125,6 +125,9 @@ def write_reply(event: str, call: Call, reply: Reply) -> dict[str, Any]:
     if event == "PermissionRequest" and reply.decision:
         specific["decision"] = {"behavior": reply.decision, **({"message": reply.reason} if reply.reason else {})}
     if event == "SessionStart":
+        from nest.harness.claude import shell
+
+        shell.furnish()
         specific["watchPaths"] = claude_start.prepare(call.session)
     if specific:
         output["hookSpecificOutput"] = {"hookEventName": event, **specific}

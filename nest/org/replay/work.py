@@ -289,7 +289,7 @@ def planned(s: State, m: Member, e: events.Planned) -> None:
 
 
 def followed(s: State, m: Member, e: events.Followed) -> None:
-    s.behind = not e.ok
+    s.behind, s.why_behind, s.catch_up = not e.ok, e.text, e.action
 
 
 EVENTS = (
