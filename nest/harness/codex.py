@@ -132,7 +132,7 @@ def _rights(launch: Launch, codex: str, scratch: str) -> dict[str, Any]:
     edits = launch.permission in ("acceptEdits", "auto") and not launch.read_only
     writable = [scratch, launch.post, *([launch.cwd] if edits else [])]
     access = {**dict.fromkeys(readable, "read"), **dict.fromkeys(writable, "write")}
-    secrets = [name for name in credentials.secret_variables(os.environ) if name in os.environ]
+    secrets = [name for name in credentials.secret_variables(launch.environment) if name in launch.environment]
     return {
         "shell_environment_policy.set": dict.fromkeys(secrets, ""),
         "default_permissions": "nest",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 import time
@@ -58,7 +59,7 @@ def _spawn(org: Org, member: Member, ticket: str, prompt: str) -> None:
         session=member.session.id,
         common=org.common,
         root=org.root,
-        environment=environments.of(org, member.name),
+        environment={**environments.of(org, member.name), harness.MARK: leftovers.mark(org, member)},
         by_human=_by_human(org, member) if ticket else "",
         folder=folder,
         plugin=plugin.copy_for(org),
@@ -134,16 +135,15 @@ def stop(org: Org, name: str) -> None:
     member = org.state.find(name)
     if member and not member.attended and member.session.has_process:
         faults.stop(org, member)
-        _await_keeper(org, member)
+        _tidy_up(org, member)
         seating.note_exited(org, member)
 
 
-def _await_keeper(org: Org, member: Member) -> None:
-    """It counts the last request and ends the session's commands. If it was killed, they are ended here."""
+def _tidy_up(org: Org, member: Member) -> None:
+    """A keeper counts the last request and ends the session's commands. Where there is none, they are ended here."""
     lock = org.path("members", member.name, keeper.LOCK)
-    if os.path.isfile(lock):
-        with files.Held(lock, Org.patience):
-            leftovers.end(leftovers.mark(org, member))
+    with files.Held(lock, Org.patience) if os.path.isfile(lock) else contextlib.nullcontext():
+        leftovers.end(leftovers.mark(org, member))
 
 
 def reap(org: Org, job: str) -> None:

@@ -11,7 +11,7 @@ import sys
 from typing import Any
 
 from nest.errors import Unavailable
-from nest.harness import Launch, Occupant, launching
+from nest.harness import MARK, Launch, Occupant, launching
 from nest.harness.claude import agents, servers
 from nest.harness.claude import sandbox as claude_sandbox
 from nest.store import files, place, processes
@@ -76,7 +76,7 @@ def start(launch: Launch) -> tuple[int, str]:
         "prompt": stream.blocks(launch.prompt, launch.by_human),
     }
     keeper = [sys.executable, "-I", "-S", os.path.join(launch.plugin, "nest", "steward", "keep.py"), launch.folder]
-    return launching.detach(keeper, launch, {}, json.dumps(order)), ""
+    return launching.detach(keeper, launch, {MARK: ""}, json.dumps(order)), ""
 
 
 def attach(member: Occupant) -> list[str]:
