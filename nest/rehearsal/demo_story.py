@@ -1,7 +1,8 @@
 """The demo's project, and what its scripted model says in each member's place.
 
 Tasks 2 and 3 clash over a claim and then conflict, task 4 fails its test, task 5 loops, task 6 hires a third
-level, and task 7 waits for the others. Only the model is played: all that nest does in answer is real.
+level, and task 7 waits for the others and has a bug that only its reviewer sees. Only the model is played: all that
+nest does in answer is real.
 """
 
 from __future__ import annotations
@@ -42,6 +43,8 @@ if __name__ == "__main__":
     with open(sys.argv[1]) as file:
         print(summary(file.read()))
 """
+MENDED = MAIN.replace("    return f", '    if not top(text, 1):\n        return "no words"\n    return f')
+FINDING = 'summary("") raises IndexError in tally/__main__.py, and should say that there are no words.'
 CASE = """import unittest
 
 from tally.{module} import *
@@ -69,7 +72,7 @@ PLAN = [
 
 
 def command(org: str) -> list[str]:
-    settings = (f"merge.test={TEST}", "limits.max_concurrent=6", "limits.max_members=10")
+    settings = (f"merge.test={TEST}", "limits.max_concurrent=6", "limits.max_members=10", "merge.review=agent")
     return ["run", "--name", org, "--objective", OBJECTIVE, "--yes", *(f"--set={each}" for each in settings)]
 
 
@@ -100,7 +103,15 @@ def stage(home: Home) -> None:
         "task-7",
         together(write("tally/__main__.py", MAIN), test("__main__", 'summary("Go, go on!")', "0.01 min, mostly go")),
         done("Added python3 -m tally."),
+        together(
+            rewrite("tally/__main__.py", MENDED),
+            test("__main__", 'summary("")', "no words", "empty"),
+            done("Added python3 -m tally, for empty files too."),
+        ),
     )
+    for key in range(2, 2 + len(PLAN)):
+        for name in (f"review-{key}", f"review-{key}-2"):
+            home.api.script(name, then=_review)
 
 
 def nest(*words: str) -> Reply:
@@ -179,6 +190,12 @@ def _refinery(request: Request) -> Step:
     if "failed with exit code" in request.new:
         return nest("task", "retry", "4", "--reason", "top() returns one word too many.")
     return "Next."
+
+
+def _review(request: Request) -> Step:
+    if "+def summary" in request.text and '+        return "no words"' not in request.text:
+        return f"{FINDING}\nVERDICT: send back"
+    return "VERDICT: pass"
 
 
 def _mend_top(request: Request) -> Step:

@@ -11,7 +11,7 @@ from nest.rehearsal import demo_story, processes
 from nest.rehearsal.home import NEST
 
 
-def test_six_tasks_with_a_clash_a_conflict_a_red_test_and_a_loop_end_on_a_green_branch(home):
+def test_six_tasks_with_a_clash_a_conflict_a_red_test_a_loop_and_a_bug_end_on_a_green_branch(home):
     demo_story.stage(home)
 
     result = home.json(*demo_story.command("demo"), timeout=300)
@@ -25,7 +25,8 @@ def test_six_tasks_with_a_clash_a_conflict_a_red_test_and_a_loop_end_on_a_green_
     assert home.api.of("executive", "task-5 is looping")
     assert home.api.of("task-6", 'from="scout"')
     assert "Added minutes()." in home.api.of("task-7")[0].text
-    assert "Ran 6 tests" in home.run("sh", "-c", demo_story.TEST).stderr
+    assert home.api.of("task-7", demo_story.FINDING)
+    assert "Ran 7 tests" in home.run("sh", "-c", demo_story.TEST).stderr
     assert (home.git("status", "--porcelain"), len(home.git("worktree", "list").splitlines())) == ("", 1)
 
 
@@ -55,6 +56,7 @@ def test_the_demo_says_that_it_is_scripted_serves_its_dashboard_and_leaves_nothi
 
     for line in ("The model is scripted", "task-6 hires scout", "task-5 is looping", "Landed on main", ": OK"):
         assert line in shown
+    assert "review-7 asks for changes to task 7" in shown and "review-7-2 passes task 7" in shown
     assert_gone(shown)
 
 
