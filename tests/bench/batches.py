@@ -1,0 +1,63 @@
+"""Twelve tasks at once behind a slow suite, on this code and on release 0.1.0. Real sessions, a scripted model."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from nest.rehearsal.home import Home
+from nest.rehearsal.install import pinned_claude
+from nest.rehearsal.script import bash
+from tests.bench.measure import ROOT, Figure
+
+RELEASE = "0aa84ab"
+TASKS, TASK_SECONDS, SUITE_SECONDS = 12, 30, 20
+CRITICAL_PATH = SUITE_SECONDS + TASK_SECONDS + SUITE_SECONDS  # the base check, the longest task and one test run
+
+
+def figures():
+    claude = pinned_claude()
+    with tempfile.TemporaryDirectory() as released:
+        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True).stdout
+        subprocess.run(["tar", "-x"], input=archive, cwd=released, check=True)
+        for name, code, most in (("this code", ROOT, 1.5), ("release 0.1.0", Path(released), None)):
+            seconds, runs = plan(claude, code)
+            yield Figure(f"{name}: {TASKS} tasks, from the approval to the last landing", seconds, unit="s")
+            yield Figure(f"{name}: that, over the critical path of {CRITICAL_PATH} s", seconds / CRITICAL_PATH, most)
+            yield Figure(f"{name}: test runs after the base check", runs, unit="")
+
+
+def _work(request):
+    time.sleep(TASK_SECONDS)
+    return bash(f"echo Written > {request.member}.txt && nest report --status done --summary Written")
+
+
+def plan(claude, code):
+    with Home(claude, patience=600) as home:
+
+        def nest(*words, **options):
+            return home.run(sys.executable, "-I", "-S", code / "nest" / "__main__.py", *words, **options).stdout
+
+        def landings():
+            events = [json.loads(line) for line in log.read_text().split("\n")[:-1] if line]
+            found = [event["t"] for event in events if event["type"] == "moved" and event["state"] == "finalized"]
+            time.sleep(0.5)
+            return len(found) == TASKS and found[-1] - next(e["t"] for e in events if e["type"] == "answered")
+
+        for key in range(1, TASKS + 1):
+            home.api.script(f"task-{key}", _work)
+        notes, log = home.root / "runs", home.repo / ".git" / "nest" / "bench" / "events.jsonl"
+        settings = (
+            f"merge.test=echo run >> {notes}; sleep {SUITE_SECONDS}",
+            f"limits.max_concurrent={TASKS}",
+            f"limits.max_members={TASKS + 1}",
+            "permissions.allow=Bash",
+        )
+        nest("init", "--name", "bench", "--objective", "Measure nest", *(f"--set={setting}" for setting in settings))
+        proposal = json.dumps({"tasks": [{"title": "Write a file"}] * TASKS})
+        nest("approve", str(json.loads(nest("plan", "-", "--json", stdin=proposal))["id"]))
+        seconds = home.until(landings, "every task to land")
+        assert len(list(home.repo.glob("task-*.txt"))) == TASKS
+        return seconds, len(notes.read_text().split()) - 1
