@@ -18,7 +18,7 @@ def away_from_the_user(monkeypatch, tmp_path_factory):
     (scratch / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
     )
-    for name in [name for name in os.environ if name.startswith(INHERITED)]:
+    for name in [name for name in os.environ if name.startswith(INHERITED) and name != "NEST_WITHOUT_PROC"]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(scratch))
     monkeypatch.setenv("USERPROFILE", str(scratch))

@@ -62,14 +62,14 @@ def ensure_steward(org: Org) -> None:
         return
     import subprocess
 
+    from nest.store import programs
+
     with open(org.path(place.FAULTS), "ab") as faults:
-        subprocess.Popen(
+        programs.detached(
             [*place.nest_command(), "steward", org.folder],
             cwd=org.root,
             env={name: value for name, value in os.environ.items() if name != MARK},  # or it would end with the hire
             stdin=subprocess.DEVNULL,
             stdout=faults,
             stderr=faults,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
         )

@@ -61,8 +61,10 @@ def _forward(words: list[str]) -> None:
     """NestJS has a `nest` command too. What is not ours goes to the next `nest` on the PATH, if any."""
     import shutil
 
+    from nest.store import programs
+
     tried = os.environ.get("NEST_FORWARDED", "").split(os.pathsep)
     for folder in os.get_exec_path():
         other = shutil.which("nest", path=folder) if os.path.isabs(folder) else None
         if other and other not in tried:
-            os.execve(other, [other, *words], {**os.environ, "NEST_FORWARDED": os.pathsep.join([*tried, other])})
+            programs.become([other, *words], {**os.environ, "NEST_FORWARDED": os.pathsep.join([*tried, other])})

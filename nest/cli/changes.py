@@ -14,6 +14,7 @@ from nest.cli.parsing import argument, command, flag, number
 from nest.errors import Refused
 from nest.org import stages, tasks
 from nest.org.state import Task
+from nest.store import programs
 from nest.store.org import Org
 from nest.views import changes, text
 from nest.workspace import commands, git
@@ -55,7 +56,7 @@ def _on_terminal(change: Change, stat: bool) -> None:
         **{k: os.environ[k] for k in ("GIT_PAGER", "GIT_EXTERNAL_DIFF") if k in os.environ},
     }
     if text.printable(plain) == plain:
-        os.execvpe("git", ["git", "-C", change.root, "diff", *["--stat"] * stat, change.base, change.tip, "--"], env)
+        programs.become(["git", "-C", change.root, "diff", *["--stat"] * stat, change.base, change.tip, "--"], env)
     pager = env.get("GIT_PAGER", git.git(change.root, "var", "GIT_PAGER")) or "cat"
     shown = (text.printable(plain) + "\n").encode(sys.stdout.encoding, "backslashreplace")
     subprocess.run(pager, shell=True, input=shown, env={"LESS": "FRX", **env})

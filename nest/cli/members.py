@@ -19,7 +19,7 @@ from nest.harness.claude import install as claude_install
 from nest.org import budget, chart, mail
 from nest.org.state import Member
 from nest.steward import keeper
-from nest.store import finding, place, processes, settings
+from nest.store import finding, place, processes, programs, settings
 from nest.store.org import Org
 from nest.views import text
 from nest.workspace import git
@@ -142,7 +142,7 @@ def attach(call: Invocation) -> None:
         attaching.take_over(org, member)
     terminal = {name: value for name, value in os.environ.items() if re.match(TERMINAL, name)}
     hirers = {name: value for name, value in environments.of(org, member.name).items() if not re.match(TERMINAL, name)}
-    os.execvpe(words[0], words, {**hirers, **terminal} if kept else os.environ)
+    programs.become(words, {**hirers, **terminal} if kept else os.environ)
 
 
 @command(

@@ -6,7 +6,6 @@ keeps it open and waits for the lock. So nothing is left behind, and neither wai
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 import sys
@@ -36,6 +35,8 @@ REFUSED_OPTIONS = {"status": ("watch", "all"), "log": ("follow",), "note": ("kee
 
 def post(call: Invocation, name: str, folder: str) -> int:
     """Hand the call to the steward, with any input that it reads, and print the answer."""
+    import fcntl  # which Windows lacks, where nobody posts
+
     source = call.args.file if name == "plan" else "-" if name != "exec" and _reads_input(call.words) else ""
     sent = {"words": call.words, "cwd": call.cwd, "stdin": os.fsdecode(call.read(source)) if source else ""}
     path = os.path.join(folder, f"{time.time_ns()}-{os.urandom(4).hex()}")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import glob
 import os
 import shutil
-import subprocess
 import tempfile
 import threading
 
 from nest.errors import Refused
 from nest.harness import Launch
+from nest.store import programs
 
 # Where a harness is when it is not on the PATH: an editor's extension has a copy, and puts none there.
 _ELSEWHERE = {"claude": ("~/.local/bin", "~/.*/extensions/anthropic.claude-code-*/resources/native-binary")}
@@ -37,14 +37,13 @@ def detach(command: list[str], launch: Launch, variables: dict[str, str], stdin:
     with tempfile.TemporaryFile() as prompt, open(os.path.join(launch.folder, "output.log"), "wb") as output:
         prompt.write((stdin or launch.prompt).encode(errors="replace"))
         prompt.seek(0)
-        process = subprocess.Popen(
+        process = programs.detached(
             command,
             cwd=launch.cwd,
             env={**(launch.environment or os.environ), **variables},
             stdin=prompt,
             stdout=output,
             stderr=output,
-            start_new_session=True,
         )
     threading.Thread(target=process.wait, daemon=True).start()
     return process.pid

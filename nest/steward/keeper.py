@@ -21,7 +21,7 @@ from nest.harness.claude.stream import News, Stream
 from nest.org import budget, mail, prices
 from nest.org.state import Member
 from nest.steward import leftovers
-from nest.store import files, place, processes
+from nest.store import files, place, processes, programs
 from nest.store.org import Org
 
 LOCK = "keeper.lock"
@@ -178,13 +178,16 @@ def main(folder: str, name: str, order: dict[str, Any]) -> None:
     mark = leftovers.mark(org, member)
     with files.Held(org.path("members", name, LOCK), Org.patience):  # the last one may still be tidying up
         leftovers.end(mark)
+        family = contextlib.ExitStack()
         keeper = Keeper(org, member, Stream(order["command"], order["cwd"], {**os.environ, MARK: mark}))
         try:
+            family.enter_context(programs.family_of(keeper.stream.process.pid))
             keeper.start(order["prompt"])
             keeper.serve()
         finally:
             keeper.leave()
             time.sleep(LAST_HOOK if keeper.pid and member.phase == "busy" else 0)
+            family.close()
             leftovers.end(mark)
             while keeper.ending and os.path.isfile(org.log):
                 keeper.settle()

@@ -17,7 +17,7 @@ from nest.harness.claude import dialogs
 from nest.org import duties
 from nest.org.state import Member
 from nest.steward import orphans, relay, roster
-from nest.store import files, place, processes
+from nest.store import files, place, processes, programs
 from nest.store.org import Org
 from nest.workspace import commands
 
@@ -179,7 +179,7 @@ def main(folder: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's `&` ignores it, and sessions would inherit that
     org = Org(folder)
     while (fd := files.lock(org.path(signals.STEWARD_LOCK), patience=0.1)) is not None:
-        with _understudy(folder):
+        with _understudy(folder), programs.awake():
             org.write(os.getpid(), "steward.pid")
             supervision.notice_reboot(org)
             steward = Steward(org)

@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import os
 import signal
-import subprocess
 import sys
 
 from nest.store import processes
@@ -39,7 +38,7 @@ class Orphans:
                 and (m.phase == "busy" or m.turn.waits_for == "background")
                 and processes.exists(m.session.pid, m.session.birth)
             ):
-                running.update(dict.fromkeys(_children(m.session.pid), m.session.pid))
+                running.update(dict.fromkeys(processes.children(m.session.pid), m.session.pid))
         for pid in running.keys() - {row[0] for row in kept}:
             kept.append((pid, processes.birth(pid), running[pid], processes.birth(running[pid])))
         if kept != self.noted:
@@ -47,25 +46,17 @@ class Orphans:
             self.org.write(kept, NOTES)
 
 
-def _children(pid: int) -> list[int]:
-    if sys.platform == "win32":
-        return []
-    if not processes.PROC:
-        return list(map(int, subprocess.run(["pgrep", "-P", str(pid)], capture_output=True).stdout.split()))
-    try:
-        with open(f"/proc/{pid}/task/{pid}/children", "rb") as file:
-            return list(map(int, file.read().split()))
-    except OSError:  # it has just ended
-        return []
-
-
 def end(pid: int, born: str) -> None:
     """End a command, which leads a process group, and the groups that its descendants lead."""
-    if sys.platform == "win32" or not processes.exists(pid, born) or processes.birth(pid) != born:
+    if not processes.exists(pid, born) or processes.birth(pid) != born:
         return
     family = [pid]
     for relative in family:
-        family += _children(relative)
+        family += processes.children(relative)
+    if sys.platform == "win32":
+        for relative in family:
+            processes.end(relative, processes.birth(relative))
+        return
     for number in (signal.SIGTERM, signal.SIGKILL):
         for leader in family:
             with contextlib.suppress(ProcessLookupError, PermissionError):  # it leads no group, or that has ended

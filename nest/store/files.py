@@ -72,9 +72,19 @@ def replace(path: str, data: bytes, mode: int = 0o666) -> None:
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
-        os.replace(draft, path)
+        _rename(draft, path)
     finally:
         remove(draft)
+
+
+def _rename(draft: str, path: str) -> None:
+    """Windows refuses while another process has the file open, which is for a moment."""
+    for _ in range(200 if sys.platform == "win32" else 0):
+        try:
+            return os.replace(draft, path)
+        except PermissionError:
+            time.sleep(0.01)
+    os.replace(draft, path)
 
 
 def write_json(path: str, value: object) -> None:

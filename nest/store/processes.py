@@ -10,7 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from nest.org.state import Member, State
 
-PROC = sys.platform == "linux"
+# With NEST_WITHOUT_PROC, Linux takes the paths that macOS does, so that they can be tested.
+PROC = sys.platform == "linux" and not os.environ.get("NEST_WITHOUT_PROC")
+PS = "/bin/ps"
 
 
 def _stat(pid: int) -> list[bytes]:
@@ -24,28 +26,26 @@ def _stat(pid: int) -> list[bytes]:
 
 
 def _ask(*command: str) -> str:
+    """What a system program prints, or "" where there is none or, as in macOS's sandbox, it may not run."""
     import subprocess
 
-    if sys.platform == "win32":
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env={"LC_ALL": "C", "TZ": "UTC"})
+    except OSError:
         return ""
-    return subprocess.run(
-        command, capture_output=True, text=True, env={"LC_ALL": "C", "TZ": "UTC"}, check=False
-    ).stdout.strip()
+    return os.fsdecode(done.stdout).strip()
 
 
 def birth(pid: int) -> str:
-    """When the process started, as text to compare."""
+    """When the process started, as text to compare. "" if it has ended, or that cannot be learnt."""
+    if sys.platform == "win32":
+        from nest.store import windows
+
+        return windows.birth(pid)
     if PROC:
         return b"".join(_stat(pid)[19:20]).decode()
-    if sys.platform == "win32":
-        import ctypes
-
-        query, times = 0x1000, [ctypes.c_uint64() for _ in range(4)]
-        handle = ctypes.windll.kernel32.OpenProcess(query, False, pid)
-        known = handle and ctypes.windll.kernel32.GetProcessTimes(handle, *map(ctypes.byref, times))
-        ctypes.windll.kernel32.CloseHandle(handle)
-        return str(times[0].value) if known else ""
-    return _ask("/bin/ps", "-o", "lstart=", "-p", str(pid))
+    state, _, started = _ask(PS, "-o", "stat=,lstart=", "-p", str(pid)).partition(" ")
+    return "" if state.startswith("Z") else started.strip()
 
 
 def boot() -> str:
@@ -55,29 +55,59 @@ def boot() -> str:
     return _ask("/usr/sbin/sysctl", "-n", "kern.bootsessionuuid")
 
 
+def _parents() -> dict[int, int]:
+    if sys.platform == "win32":
+        from nest.store import windows
+
+        return windows.parents()
+    rows = map(str.split, _ask(PS, "-A", "-o", "pid=,ppid=").splitlines())
+    return {int(pid): int(parent) for pid, parent in rows}
+
+
 def ancestors() -> list[int]:
-    found, pid = [], os.getppid()
-    while pid > 1:
+    found: list[int] = []
+    pid, parents = os.getppid(), {} if PROC else _parents()
+    while pid > 1 and pid not in found:
         found.append(pid)
-        pid = int((b"".join(_stat(pid)[1:2]) if PROC else _ask("/bin/ps", "-o", "ppid=", "-p", str(pid))) or 0)
+        pid = int(b"".join(_stat(pid)[1:2]) or 0) if PROC else parents.get(pid, 0)
+    return found
+
+
+def children(pid: int) -> list[int]:
+    if not PROC:
+        return [child for child, parent in _parents().items() if parent == pid]
+    try:
+        with open(f"/proc/{pid}/task/{pid}/children", "rb") as file:
+            return list(map(int, file.read().split()))
+    except OSError:  # it has just ended
+        return []
+
+
+def bearers(name: str, value: str) -> list[int]:
+    """This user's processes that have inherited a variable. Windows does not tell, and has `programs.family_of`."""
+    entry, found = f"{name}={value}", []
+    if not PROC:
+        listing = _ask(PS, "-xEww" if sys.platform == "darwin" else "xeww", "-o", "pid=,command=")
+        rows = (words for words in map(str.split, listing.splitlines()) if entry in words)
+        return [int(words[0]) for words in rows if words[0].isdecimal()]
+    for pid in filter(str.isdecimal, os.listdir("/proc")):
+        try:
+            with open(f"/proc/{pid}/environ", "rb") as file:
+                found += [int(pid)] * (os.fsencode(entry) in file.read().split(b"\0"))
+        except OSError:  # gone, or another user's
+            continue
     return found
 
 
 def exists(pid: int, born: str) -> bool:
     if pid <= 0:
         return False
-    if PROC:
+    if PROC or sys.platform == "win32":  # on Windows, signal 0 is Ctrl-C
         return bool(born) and birth(pid) == born
-    if sys.platform == "win32":  # there, signal 0 is Ctrl-C
-        import ctypes
-
-        synchronize, timed_out = 0x100000, 0x102
-        handle = ctypes.windll.kernel32.OpenProcess(synchronize, False, pid)
-        running = bool(handle) and ctypes.windll.kernel32.WaitForSingleObject(handle, 0) == timed_out
-        ctypes.windll.kernel32.CloseHandle(handle)
-        return running
     try:
         os.kill(pid, 0)
+    except PermissionError:  # it lives: outside this sandbox, or as another user's that has the id by now
+        return birth(pid) in ("", born)
     except OSError:
         return False
     return True
@@ -101,12 +131,12 @@ def end(pid: int, born: str, patience: float = 1.0) -> None:
     for number in (signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)):
         if not exists(pid, born) or birth(pid) != born:
             return
-        with contextlib.suppress(ProcessLookupError):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
             os.kill(pid, number)
         wait(pid, born, patience)
 
 
 def wait(pid: int, born: str, patience: float) -> None:
     deadline = time.monotonic() + patience
-    while exists(pid, born) and time.monotonic() < deadline:
+    while exists(pid, born) and (PROC or birth(pid) == born) and time.monotonic() < deadline:  # `birth` knows a zombie
         time.sleep(0.01)

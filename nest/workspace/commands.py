@@ -15,7 +15,7 @@ import time
 from collections.abc import Mapping
 from typing import IO, NamedTuple
 
-from nest.store import processes
+from nest.store import processes, programs
 
 # Any other GIT_ variable may point at the repository of whoever started this process.
 _INHERITED = re.compile(
@@ -81,7 +81,8 @@ def run(
     reader.start()
     groups[threading.current_thread()] = process.pid
     try:
-        code, note = process.wait(timeout), ""
+        with programs.family_of(process.pid) if env and MARK in env else contextlib.nullcontext():
+            code, note = process.wait(timeout), ""
     except subprocess.TimeoutExpired:
         code, note = TIMED_OUT, f"\nnest: timed out after {timeout:g} s, and was stopped\n"
     finally:
@@ -118,28 +119,11 @@ def _end_leftovers(group: int, mark: str) -> None:
     if sys.platform == "win32":
         return
     for number in (signal.SIGTERM, signal.SIGKILL):
-        for pid in _bearers(mark):
+        for pid in processes.bearers(MARK, mark):
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.kill(pid, number)
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(group, number)
         deadline = time.monotonic() + _GRACE_SECONDS
-        while (_bearers(mark) or (not processes.PROC and _has_members(group))) and time.monotonic() < deadline:
+        while processes.bearers(MARK, mark) and time.monotonic() < deadline:
             time.sleep(0.02)
-
-
-def _has_members(group: int) -> bool:
-    try:
-        os.killpg(group, 0)
-    except OSError:
-        return False
-    return True
-
-
-def _bearers(mark: str) -> list[int]:
-    """The processes that have inherited a command's mark. Only Linux tells."""
-    found = []
-    for pid in filter(str.isdecimal, os.listdir("/proc") if processes.PROC else ()):
-        with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as file:
-            found += [int(pid)] * (f"{MARK}={mark}".encode() in file.read())
-    return found
