@@ -73,12 +73,15 @@ def check_place(org: Org, name: str, supervisor: str, needs_place: bool = True) 
 
 def hire(org: Org, caller: Caller, terms: Terms, *more: Event) -> Member:
     """`more` goes into the log with the hire. Only nest's own hires, for a plan, a review or the refinery, have any."""
+    from nest.actions import readiness
     from nest.workspace import git
 
     terms.name = check_name(terms.name)
     if terms.name == REFINERY and not more:
         raise Refused("the name refinery is the merge queue's; choose another")
     has_commit = bool(git.resolve(terms.cwd))
+    if has_commit and not (more or terms.read_only or org.charter["isolation"] == "never"):  # a plan has its own check
+        readiness.check(org)
     with org:
         if caller.name != HUMAN and caller.name not in org.state.members:
             raise Refused("you have retired, so you cannot hire; end your turn")

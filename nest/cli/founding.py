@@ -8,7 +8,7 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from nest.actions import amending, consent, founding, hiring, joining
+from nest.actions import amending, branches, consent, founding, hiring, joining
 from nest.actions.callers import Caller
 from nest.cli.invocation import Invocation
 from nest.cli.members import await_cleared
@@ -20,7 +20,6 @@ from nest.org.state import EXECUTIVE, HUMAN
 from nest.store import finding, settings
 from nest.store.org import Org
 from nest.views import text
-from nest.workspace import layout
 
 if TYPE_CHECKING:
     from nest.org.charter import Values
@@ -131,7 +130,7 @@ def close(call: Invocation) -> None:
     saved = await_cleared(org, leaving)
     lines = [f"Closed the org {org.name}.", *(f"{name}'s unmerged work is on {ref}." for name, ref in saved.items())]
     if org.state.behind:
-        lines.append(f"{org.state.branch} lacks work that has landed: `git merge {layout.integration(org.name)}`.")
+        lines.append(f"{org.state.branch} lacks work that has landed: `{branches.catch_up(org)}`.")
     call.show("\n".join(lines), org=org.name, saved=saved)
 
 

@@ -25,7 +25,9 @@ def needs(state: State, charter: Charter, alive: set[str], now: float, integrati
     found += _of_stalls(state, charter, alive, now)
     found += _of_mail(state)
     if state.behind:
-        found.append((f"Work has landed that {state.branch} could not follow", f"git merge {integration}"))
+        why = f": {state.why_behind}" if state.why_behind else ""
+        what = f"Work has landed that {state.branch} could not follow{why}"
+        found.append((what, state.catch_up or f"git merge {integration}"))
     return found
 
 

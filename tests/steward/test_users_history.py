@@ -45,6 +45,27 @@ def test_work_that_waited_moves_onto_the_new_history(office):
     )
 
 
+def test_work_that_does_not_fit_the_new_history_is_offered_without_the_old(office):
+    behind_and_rewritten(office, a="mine")
+    finish(office, "bob", b="b")
+    (advice,) = needs(office)
+    assert on_main(office) == ["a.txt"] and advice.startswith("git cherry-pick ")
+    office.git(*advice.split()[1:], "-Xtheirs")
+    assert on_main(office) == ["a.txt", "b.txt"] and needs(office) == []
+
+
+def test_the_advice_spares_an_ignored_file(office):
+    two_hires(office)
+    write(office, "ann", local="theirs")
+    office.git("add", "local.txt", cwd=office.member("ann").workspace.cwd)
+    (office.repo / ".git/info/exclude").write_text("local.txt\n")
+    write(office, "", local="mine")
+    finish(office, "ann")
+    (need,) = office.json("status")["needs"]
+    assert (office.repo / "local.txt").read_text() == "mine\n" and "local.txt" in need["text"]
+    assert need["command"] == "mv -n -- local.txt local.txt.yours && git merge nest/acme/integration"
+
+
 def test_a_fast_forward_that_fails_half_way_leaves_the_old_files(office):
     user_commits(office, a="old", gone="old", z="old")
     two_hires(office)
