@@ -44,11 +44,13 @@ def _options(text: str, names: str) -> tuple[dict[str, str], str]:
 
 
 def _start(call: Call, backend: str, text: str) -> Reply | None:
-    options, objective = _options(text, "budget|name|branch|base")
+    options, objective = _options(text, "budget|name|branch|base|review")
     if not objective:
         raise Refused("there is no objective; type it after the command, as in /nest:start Add a --json flag")
     joining.check_free(place.checkout(call.cwd)[1], call.session)
     chosen: Values = {"budget.total_usd": settings.dollars(options["budget"])} if "budget" in options else {}
+    if "review" in options:
+        chosen["merge.review"] = settings.check("merge.review", options["review"].lower(), "--review")
     name, branch, base = (options.get(key, "") for key in ("name", "branch", "base"))
     notes = checkup.before_spending(call.cwd, chosen, call.permission)
     org = founding.found(call.cwd, name, objective, chosen, branch, base)

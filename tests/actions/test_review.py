@@ -196,3 +196,11 @@ def test_a_plans_money_is_not_tied_up_by_authors_that_wait(office):
 )
 def test_only_a_clear_verdict_counts(message, verdict):
     assert verdicts.read(message) == verdict
+
+
+def test_init_and_a_session_take_the_option_and_refuse_what_cannot_be_reviewed(office):
+    assert "one of none, human, agent, both" in office.nest("init", "--objective", "Go", "--review", "me", code=1)
+    assert "needs worktrees" in office.nest("init", "--objective=Go", "--review=both", "--set=isolation=never", code=1)
+    assert not office.folders
+    office.hook("", "UserPromptSubmit", "a-session", prompt="/nest:start --review Agent Greet the world")
+    assert office.org.charter["merge.review"] == "agent"
