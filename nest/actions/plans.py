@@ -130,7 +130,7 @@ def _with_test_allowed(org: Org, plan: dict[str, Any]) -> dict[str, Any]:
     """A member that could not run the plan's own test would have to ask, or to submit blind."""
     test, rules = plan["charter"].get("merge.test", ""), plan["charter"].get("permissions.allow", [])
     given = [*org.charter["permissions.allow"], *rules]
-    if not test or "*" in test or org.charter.contained or rights.allows(given, "Bash", test, True):
+    if not test or org.charter.contained or rights.allows(given, "Bash", test, True):
         return plan
     return {**plan, "charter": {**plan["charter"], "permissions.allow": [*rules, rights.rule_for("Bash", test)]}}
 
