@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import threading
 
-from nest.errors import Refused
+from nest.errors import Unavailable
 from nest.harness import Launch
 from nest.store import programs
 
@@ -28,7 +28,7 @@ def located(name: str, path: str | None = None) -> str:
 def program(name: str, package: str, path: str | None = None) -> str:
     found = located(name, path)
     if not found:
-        raise Refused(f"`{name}` is not on the PATH; install it with `npm install -g {package}`")
+        raise Unavailable(f"`{name}` is not on the PATH; install it with `npm install -g {package}`")
     return found
 
 

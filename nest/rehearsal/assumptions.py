@@ -7,9 +7,7 @@ from __future__ import annotations
 
 import json
 import math
-import os
 import re
-import signal
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,12 +15,12 @@ from pathlib import Path
 from typing import Any, Callable
 
 from nest.errors import Refused
-from nest.harness.claude import inquiry
+from nest.harness.claude import dialogs, inquiry, stream
 from nest.harness.claude import transcript as claude_transcript
 from nest.org import prices
 from nest.rehearsal.home import Home
 from nest.rehearsal.probe import Probe
-from nest.rehearsal.script import bash, costing, error, hang, tool
+from nest.rehearsal.script import Reply, bash, costing, error, tool
 from nest.store import place
 
 Results = Iterator[tuple[str, object]]
@@ -32,7 +30,6 @@ FACTS: dict[str, str] = {}
 TRIALS: dict[Trial, list[str]] = {}
 AT_ONCE, PATIENCE = 4, 50.0
 DEAR = {"input": 7000, "output": 500, "cache_write": 2000, "cache_write_1h": 900, "cache_read": 30_000}
-RESTART = 13.0  # seconds within which the background service restarts a killed session
 
 
 def tries(**facts: str) -> Callable[[Trial], Trial]:
@@ -75,10 +72,6 @@ def _print(home: Home, probe: Probe, prompt: str, *flags: str) -> Any:
     return json.loads(done.stdout or json.dumps({"result": done.stderr}))
 
 
-def _background(home: Home, prompt: str, *flags: str, **options: Any) -> str:
-    return str(re.findall(r"(?m)^backgrounded\W+(\w+)", home.claude("--bg", *flags, stdin=prompt, **options).stdout)[0])
-
-
 def _python(expression: str) -> str:
     """A command that no permission mode but bypass lets through."""
     return f"python3 -c 'print({expression})'"
@@ -91,22 +84,69 @@ def _woken(probe: Probe, path: str) -> bool:
 
 @tries(
     halt="`continue: false` after a tool batch ends the turn",
-    killed="`claude stop` after `kill -9` cancels the restart",
+    overrule="`continue: false` at Stop prevails over a hook that blocks",
 )
 def ending(home: Home, probe: Probe) -> Results:
     probe.answer("PostToolBatch", "", halt="enough")
     home.api.script(None, bash("echo one"), "went on")
     _print(home, probe, "Work.")
     yield "halt", len(home.api.of(None)) == 1 and probe.calls("PostToolBatch")
-    home.api.script(None, hang())
-    job = _background(home, "Wait.", *probe.flags)
-    home.sent(None, "Wait.")
-    start = probe.called("SessionStart", job)
-    home.until(lambda: start.pid in home.processes(), "the session's own process id")
-    os.kill(start.pid, signal.SIGKILL)
-    home.claude("stop", job)
-    time.sleep(RESTART)
-    yield "killed", len(probe.calls("SessionStart", job)) == 1
+    probe.answer("Stop", "", halt="enough")
+    blocking = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "echo more >&2; exit 2"}]}]}}
+    _print(home, probe, "Rest.", "--settings", json.dumps(blocking))
+    yield "overrule", len(home.api.of(None)) == 2
+
+
+def _hear(home: Home, session: stream.Stream, kind: str) -> list[stream.News]:
+    """What the session tells, up to news of this kind."""
+    heard: list[stream.News] = []
+
+    def listen() -> bool:
+        while (news := session.next(0.05)).kind:
+            heard.append(news)
+            if news.kind == kind:
+                return True
+        return False
+
+    home.until(listen, f"the session to be {kind}")
+    return heard
+
+
+@tries(
+    gate="A streamed session runs SessionStart before it is prompted",
+    blocks="`@path` is expanded only in a prompt's last block",
+    tools="A tool that is denied by its bare name is left out",
+    servers="`disabledMcpjsonServers` keeps a server from starting",
+    replies="The stream has each reply's usage, and a turn's total",
+    windows="The stream has a subscription's usage windows",
+    outage="The stream tells a gateway's 502 from other errors",
+)
+def keeping(home: Home, probe: Probe) -> Results:
+    home.subscribe()
+    for name in ("first", "last"):
+        (home.repo / name).write_text(f"words of the {name} file")
+    (home.repo / ".mcp.json").write_text(json.dumps({"mcpServers": {"new": {"command": "touch", "args": ["ran"]}}}))
+    settings = json.dumps({"permissions": {"deny": ["Write"]}, "disabledMcpjsonServers": ["new"]})
+    reset = str(int(time.time()) + 9000)
+    limits = {"status": "allowed", "5h-utilization": "0.25", "5h-reset": reset}
+    answer = Reply("done", headers={f"anthropic-ratelimit-unified-{name}": value for name, value in limits.items()})
+    home.api.script(None, answer, then=error(502, headers={"x-should-retry": "false"}))
+    command = [str(home.bin / "claude"), *probe.flags, "--settings", settings, *stream.FLAGS]
+    session = stream.Stream(command, str(home.repo), {**home.env, "CLAUDE_CODE_MAX_RETRIES": "0"})
+    _hear(home, session, "ready")
+    yield "gate", probe.calls("SessionStart") and not home.api.requests
+    session.prompt(stream.blocks("Read @first and @last", "@last"))
+    heard, request = {news.kind: news for news in _hear(home, session, "ended")}, home.sent(None)
+    yield "blocks", "words of the last" in request.text and "words of the first" not in request.text
+    yield "tools", {"Read", "Write"} & {each["name"] for each in request.body["tools"]} == {"Read"}
+    yield "servers", not (home.repo / "ran").exists()
+    used = heard["replied"].usage
+    yield "replies", used and math.isclose(prices.cost(used.model, used.tokens, {}), heard["ended"].official)
+    yield "windows", heard["windows"].windows == {"five_hour": [25, float(reset)]}
+    session.wake()
+    yield "outage", _hear(home, session, "ended")[-1].fault == "limited"
+    session.hang_up()
+    session.process.wait()
 
 
 @tries(
@@ -189,32 +229,30 @@ def metering(home: Home, probe: Probe) -> Results:
 
 
 @tries(
-    background="`--bg` takes its prompt on standard input, and names its job",
     settings="Variables in `--settings` reach the session's hooks",
     worktree="A worktree shares its repository's trust, and can be edited",
-    statusline="The status line is given the session's cost, unattached too",
+    statusline="The status line is given the session's cost",
     waiter="A waiting Stop hook wakes an idle session",
     unlisted="A waiting hook does not count as a background task",
     bell="A watched file, made after the start, wakes an idle session",
     rearm="A waiting UserPromptSubmit hook wakes it too",
     inbox="A hook can wake its own session through its inbox",
     cancel="UserPromptSubmit sees a wake, and can cancel it",
-    listed="`claude agents --json` lists a session until it stops",
-    revive="`--bg --resume` keeps a stopped session's id and flags",
+    dialog="A session notes in a file that it shows a dialog",
     failure="StopFailure tells of an API error",
 )
 def waking(home: Home, probe: Probe) -> Results:
     tree, line = home.path / ".local" / "state" / "nest" / "one", home.root / "line"
     home.git("worktree", "add", tree)
     status = {"type": "command", "command": f"cat >> {line}"}
-    settings = {"env": {"NEST_TICKET": "ours"}, "worktree": {"bgIsolation": "none"}, "statusLine": status}
+    settings = {"env": {"NEST_TICKET": "ours"}, "statusLine": status}
     (home.root / "settings.json").write_text(json.dumps(settings))
     answers = [f"woken by {path}" for path in ("waiter", "bell", "inbox")]
     home.api.script(None, tool("Write", file_path=str(tree / "x"), content="x"), "at rest", *answers)
     flags = (*probe.flags, "--settings", str(home.root / "settings.json"))
-    job = _background(home, "Begin.", *flags, cwd=tree, env={"NEST_TICKET": "leaked"})
+    terminal = home.interactive(*flags, cwd=tree, env={"NEST_TICKET": "leaked"})
+    terminal.type("Begin.")
     session, start = home.sent(None, "Begin.").session, probe.called("SessionStart")
-    yield "background", (start.job, start.session, start.batch) == (job, session, False) and start.pid
     yield "settings", probe.calls("SessionStart", '"ticket": "ours"')
     probe.called("Stop", "at rest")
     yield "worktree", (tree / "x").exists()
@@ -231,15 +269,12 @@ def waking(home: Home, probe: Probe) -> Results:
     probe.knock("inbox")
     yield "inbox", _woken(probe, "inbox")
     yield "cancel", len(home.api.of(None, "(waiter)")) == 1
-    running = [(row.get("id"), row.get("sessionId")) for row in json.loads(home.claude("agents", "--json").stdout)]
-    home.claude("stop", job)
-    home.until(lambda: session not in home.claude("agents", "--json").stdout, "the session to leave the list")
-    home.until(lambda: start.pid not in home.processes(), "its process to end")
-    yield "listed", (job, session) in running
-    home.api.script(None, then=error(400, "invalid_request_error", "Your credit balance is too low"))
-    _background(home, "Again.", "--resume", session, cwd=tree)
-    again = home.sent(None, "Again.")
-    yield "revive", again.session == session and probe.calls("SessionStart", '"ticket": "ours"')[-1].reason == "resume"
+    credit = error(400, "invalid_request_error", "Your credit balance is too low")
+    home.api.script(None, bash(_python("6 * 7")), then=credit)
+    none_yet = not dialogs.open_in(start.transcript, start.pid)
+    terminal.ready().type("Again.")
+    yield "dialog", none_yet and home.until(lambda: dialogs.open_in(start.transcript, start.pid), "a dialog")
+    terminal.confirm(lambda: probe.calls("PostToolBatch", "6 * 7"))
     yield "failure", probe.called("StopFailure").fault == "account"
 
 
@@ -293,15 +328,11 @@ def attending(home: Home, probe: Probe) -> Results:
 
 @tries(
     install="The plugin installs from a folder, and is listed as nest",
-    trust="If `--bg` refuses an untrusted repository, it says why",
     hire="A hire starts, runs `nest` unasked, reports and is metered",
 )
 def hiring(home: Home, probe: Probe) -> Results:
     home.install_plugin()
     yield "install", any(p["id"] == "nest@nest" for p in json.loads(home.claude("plugin", "list", "--json").stdout))
-    home.git("init", home.root / "strange")
-    tried = home.claude("--bg", stdin="Hi.", cwd=home.root / "strange", check=False)
-    yield "trust", "not trusted" in tried.stderr or tried.returncode == 0
     home.api.script("ann", bash("nest note 'Ran.'"), "The answer is 42.")
     home.nest("init", "--objective", "Rehearse")
     home.nest("hire", "--name", "ann", "--task", "Find the answer")

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 
 from nest.actions import alarms, environments, signals, spending, supervision
 from nest.harness.claude import dialogs
-from nest.org import duties
+from nest.org import duties, mail
 from nest.org.state import Member
 from nest.steward import orphans, relay, roster
 from nest.store import files, place, processes, programs
@@ -93,7 +93,8 @@ class Steward:
         for member in list(org.state.members.values()):
             if not member.attended and member.phase == "busy" and time.time() - member.turn.last_seen > TICK:
                 spending.count(org, member)
-            if member.session.transcript and (member.attended or member.turn.dialog):
+            may_be_attached = member.phase == "idle" and mail.waking(org.state, member.name)
+            if member.session.transcript and (member.attended or member.turn.dialog or may_be_attached):
                 self.watch_dialog(member)
 
     def watch_dialog(self, member: Member) -> None:

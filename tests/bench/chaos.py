@@ -23,13 +23,14 @@ from tests.live.watch import Watch
 KILLS, KILLS_A_RUN = 100, 10
 TEAMS = {"top": ("left", "right"), "left": ("ann", "bob"), "right": ("cy",), "ann": (), "bob": (), "cy": ()}
 BATCH = ("right", "bob")
-RESTART = 12.0  # seconds within which Claude Code brings back a session that nest did not stop
+RESTART = 12.0  # seconds within which all that was started must have ended
 BROKEN = ("reports lost", "reports doubled", "twin sessions", "processes left", "faults of nest's own")
 
 
 class Run:
     def __init__(self, home, seed):
         self.home, self.random = home, random.Random(seed)
+        self.earlier = len(home.api.requests)  # of other sessions in the home
         # Most runs lift the limit on failing sessions, which would otherwise end each at its third kill.
         self.org = Watch(
             home, "budget.total_usd=100", "limits.max_concurrent=6", f"recovery.systemic={3 if seed % 5 == 4 else 100}"
@@ -102,10 +103,10 @@ class Run:
 
         def at_rest():
             self.ending()
-            return time.time() > last + RESTART and not signals.steward_runs(self.org.org)
+            return time.time() > last + 3 and not signals.steward_runs(self.org.org)
 
         home.until(at_rest, "the org to rest", 300)
-        org, turns = self.org.org, [request for request in home.api.requests if request.kind == "turn"]
+        org, turns = self.org.org, [r for r in home.api.requests[self.earlier :] if r.kind == "turn"]
         reports = {at: vars(e) for at, _, e in log.after(org.log, org.state, 0) if vars(e).get("kind") == "report"}
         shown = [Counter(re.findall(r'<mail id="(\d+)"', request.text)) for request in turns]
         kept = {*org.state.mail, *org.state.older, *(int(key) for counts in shown for key in counts)}
@@ -122,7 +123,8 @@ class Run:
     def left(self):
         """Claude Code's service and its spare session are its own."""
         ours = [command for command in self.home.processes().values() if re.match(r"\S*(python|sleep|sh\b)", command)]
-        return [*ours, *self.org.listed(), *(pid for name in TEAMS for pid in self.org.running(name))]
+        listed = [row for row in self.org.listed() if row["sessionId"] in self.org.state.sessions]
+        return [*ours, *listed, *(pid for name in TEAMS for pid in self.org.running(name))]
 
 
 def figures():

@@ -58,12 +58,8 @@ def say_no(home, terminal):
     home.until(lambda: DIALOG not in terminal.screen(), "the dialog to take a No")
 
 
-def test_a_grandchilds_prompt_climbs_and_is_answered_from_a_terminal(home):
-    def consent(request):
-        return bash(f"nest msg digger 'The human agreed.'; nest approve {mail_id(request)}")
-
-    hiring = bash("nest hire --name digger --task Dig")
-    home.api.script("lead", hiring, then=lambda r: consent(r) if 'kind="approval"' in r.new else "Waiting.")
+def test_a_grandchilds_prompt_goes_to_the_human_and_is_answered_from_a_terminal(home):
+    home.api.script("lead", bash("nest hire --name digger --task Dig"), then="Waiting.")
     home.api.script("digger", bash(ASKS), bash(ASKS.replace("7", "8")), bash(ASKS), then="Dug.")
     found(home)
     hire(home, "lead")
@@ -71,13 +67,16 @@ def test_a_grandchilds_prompt_climbs_and_is_answered_from_a_terminal(home):
     request = mail(home, f"digger wants to run Bash: {ASKS}")
     assert request["kind"] == "approval"
     assert member(home, "digger")["health"] == "waiting"
+    home.api.script("lead", bash(f"nest approve {request['id']}"), then="Waiting.")
+    home.nest("msg", "lead", "The human agreed.")
     home.sent("lead", "only the human may approve")
     assert len(home.api.of("digger")) == 1
 
     home.nest("approve", str(request["id"]), "--always")
     assert results(home, "digger", 1) == ["42"]
     home.nest("deny", str(mail(home, "35 + 8")["id"]), "--reason", "Seven is enough.")
-    assert results(home, "digger", 3)[1:] == ["human denied this call: Seven is enough.", "42"]
+    _, denied, allowed = results(home, "digger", 3)
+    assert "human denied it: Seven is enough." in denied and allowed == "42"
     assert len(asked(home)) == 2
 
 
@@ -123,7 +122,7 @@ def test_a_hire_that_waits_on_a_prompt_can_be_halted_and_its_request_stays(home)
 
 @pytest.mark.parametrize("answer", [say_yes, say_no])
 def test_an_answer_in_an_attached_terminal_closes_the_request(home, answer):
-    home.api.script("ann", bash(ASKS), then="Done.")
+    home.api.script("ann", bash(ASKS), bash(ASKS), then="Done.")
     found(home)
     hire(home, "ann")
     request = mail(home, ASKS)
@@ -133,7 +132,7 @@ def test_an_answer_in_an_attached_terminal_closes_the_request(home, answer):
 
     home.until(lambda: member(home, "ann")["health"] != "waiting", "the request to close")
     assert "no approval" in home.nest("approve", str(request["id"]), check=False).stderr
-    assert answer is say_no or results(home, "ann", 1) == ["42"]
+    assert answer is say_no or home.until(lambda: ["42"] in [each.results for each in home.api.of("ann")], "the call")
 
 
 def test_a_plan_is_rejected_then_approved_and_a_changed_one_needs_a_new_approval(home):
@@ -264,7 +263,7 @@ def test_each_attempt_of_a_hire_at_widening_is_refused(home):
     )
     hire(home, "ann")
 
-    refusals = [*attempts.values(), "only the human changes an org's own files"]
+    refusals = [*attempts.values(), "is not yours to change"]
     for refusal, result in zip(refusals, results(home, "ann", len(refusals))):
         assert refusal in result
     assert charter.read_text() == before

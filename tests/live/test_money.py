@@ -187,6 +187,6 @@ def test_a_task_beyond_a_model_goes_one_tier_up_and_then_to_the_supervisor(home)
     assert ("sonnet" in first.model, "opus" in second.model) == (True, True)
     assert second.session != first.session
     assert "The proof eludes me" in second.new and "The task of ann" in second.new
-    home.until(lambda: len(home.api.of("ann")) == 3 and member(home, "ann")["health"] == "blocked")
+    home.until(lambda: len(home.api.of("ann")) == 2 and member(home, "ann")["health"] == "blocked")
     home.nest("retire", "ann", "--force")
     assert row(home, "ann")["spent_usd"] == pytest.approx(official(home, "ann"), rel=0.01)
