@@ -8,7 +8,7 @@ from tests.dashboard.browser import chromium
 from tests.dashboard.firefox import firefox
 
 DESKTOP, PHONE = (1280, 800), (320, 640)
-PATIENCE = 60
+PATIENCE = 30
 # The first control in view of a scope whose text or label starts so.
 CONTROL = """[...document.querySelectorAll(`:is(${%s}) :is(button, textarea, input)`)]
   .find((one) => one.checkVisibility() && (one.ariaLabel ?? one.textContent).startsWith(%s))"""
@@ -114,6 +114,7 @@ class Tab:
         """Push a button, read the notice of what came of it, and put that away."""
         self.push(scope, label)
         self.sees("#notice", notice)
+        self.lacks("[aria-busy=true]")
         self.evaluate("document.querySelector('#notice button')?.click()")
 
     def unlock(self, code):

@@ -27,7 +27,6 @@ def test_every_action(office, acting, open_tab, size, by_keyboard):
     tab.lacks("#needs form")
     tab.fill("#unlock", "The code", "wrong")
     tab.does("#unlock", "Unlock", "That is not the code")
-    tab.page.reload()
     tab.unlock(client.code)
     assert tab.overflows() == []
 

@@ -11,7 +11,7 @@ expect.set_options(timeout=30_000)
 
 def test_the_first_screen_has_what_needs_you_then_what_landed_and_its_cost(repository, served, visit):
     page = visit(served(checkout(repository)), viewport={"width": 1280, "height": 720})
-    expect(page.locator("section").first).to_contain_text("2 things need you")
+    expect(page.locator("section:visible").first).to_contain_text("2 things need you")
     for text in ["orders@ or from support@", "6 of 12 tasks", "Verify webhooks", "$8.66 of $20.00"]:
         expect(page.get_by_text(text).first).to_be_in_viewport()
     expect(page).to_have_title("(2) checkout · nest")

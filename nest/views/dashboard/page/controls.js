@@ -75,14 +75,15 @@ const ASKS = {
 function answers({ id, topic, member, rival }, view) {
   const key = `request ${id}`;
   if (topic === "question") {
-    return form(key, { request: id, name: member }, box("Your answer", true), button(".main", "answer", "Answer", view));
+    const answer = button(".main", "answer", "Answer", view);
+    return form(key, { request: id, name: member }, box("Your answer", true), answer);
   }
   if (topic === "dispute") {
     const give = (name) => button("", "rule", `Give it to ${name}`, view, { "data-name": name });
     return form(key, { request: id }, box("Your reason", true), give(member), give(rival));
   }
-  const reason = box("Your reason, if you deny", false);
-  return form(key, { request: id }, button(".main", "approve", "Approve", view), reason, button("", "deny", "Deny", view));
+  const [approve, deny] = [button(".main", "approve", "Approve", view), button("", "deny", "Deny", view)];
+  return form(key, { request: id }, approve, box("Your reason, if you deny", false), deny);
 }
 
 export function request(asked, data, view) {
@@ -98,7 +99,7 @@ export function request(asked, data, view) {
     h("div.title", h("span", who, what), h("small", `request ${id}`, holder !== "human" && `, with ${holder}`)),
     once("div.asked", `text ${id}`, () => [shown(view.texts.get(id))]),
     task && h("p", taskOpener(task, `Open task ${task}, with its diff and tests`)),
-    canAct(data, view) ? answers(asked, view) : copies,
+    canAct(data, view) ? answers(asked, { ...view, held: view.held || view.settling }) : copies,
   );
 }
 

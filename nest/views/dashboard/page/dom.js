@@ -10,7 +10,8 @@ function fill(element, attributes, children) {
   return element;
 }
 
-// h("p.muted", {title: "…"}, "text", child, [more]). The attributes may be left out. Falsy children are, and false attributes.
+// h("p.muted", {title: "…"}, "text", child, [more]). The attributes may be left out.
+// So are falsy children, and attributes that are false.
 export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};

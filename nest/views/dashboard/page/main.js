@@ -10,7 +10,7 @@ import { clock, count, plural } from "./words.js";
 // Milliseconds
 const POLL = 400;
 const SILENCE = 4000; // without an answer, after which the page is out of date
-const SETTLE = 700; // for which buttons are held once a request has moved into another's place
+const SETTLE = 700; // for which requests take no click once one has appeared or moved
 const LINGER = 8000; // of the notice that something was done
 
 const element = (id) => document.getElementById(id);
@@ -23,6 +23,7 @@ const view = { at: 0, member: "", task: 0, pages: [], unfolded: {}, copied: "", 
 let code = localStorage.getItem(location.pathname) ?? "";
 let data = null; // the last answer
 let [heard, trouble, notice, sending, settling] = [Date.now(), "", null, false, 0];
+let [acted, actsShown] = [0, 0]; // orders that have ended, and how many of them `data` takes in
 let changed = false;
 let wake = () => {};
 
@@ -35,7 +36,9 @@ function choose(choices) {
 function draw() {
   drawBanners();
   if (!data) return;
-  const shown = { ...view, unlocked: Boolean(code), held: Boolean(trouble || sending || settling) };
+  const busy = sending || actsShown < acted;
+  const shown = { ...view, unlocked: Boolean(code), held: Boolean(trouble || busy), settling: Boolean(settling) };
+  element("needs").ariaBusy = busy;
   const [hadGraph, focused] = [document.querySelector(".graph"), document.activeElement];
   for (const [id, section] of Object.entries(sections)) patch(element(id), section(data, shown));
   const current = data.about === about();
@@ -84,10 +87,10 @@ const needKeys = ({ needs }) => needs.items.map((item) => item.request?.id ?? it
 const requestsIn = ({ needs, detail, task }) =>
   [needs.items.map((item) => item.request), detail?.requests, task?.requests].flat().filter(Boolean);
 
-// A click that was meant for one request must not land on the one that has just taken its place.
+// A click that was meant for something else must not land on a request that has just taken its place.
 function holdIfMoved(before, after) {
-  const lists = (each) => [needKeys(each), each.detail?.requests.map(({ id }) => id) ?? []];
-  const moved = (old, now) => old.some((key, index) => index < now.length && now[index] !== key);
+  const lists = (each) => [needKeys(each), (each.detail ?? each.task)?.requests.map(({ id }) => id) ?? []];
+  const moved = (old, now) => now.some((key, index) => key !== old[index]);
   if (!lists(before).some((old, which) => moved(old, lists(after)[which]))) return;
   clearTimeout(settling);
   settling = setTimeout(() => ((settling = 0), draw()), SETTLE);
@@ -105,9 +108,10 @@ function take(fresh) {
   if (fresh.task && fresh.live && fresh.about === about()) readDossier(fresh.task);
 }
 
-async function readDossier({ id, version }) {
+// The last one stays in view meanwhile, but never beside a review that may be about another diff.
+async function readDossier({ id, version, requests }) {
   if (view.dossier?.wanted === version) return;
-  const mine = (view.dossier = { ...view.dossier, wanted: version });
+  const mine = (view.dossier = { ...(requests.length ? {} : view.dossier), wanted: version });
   const { body, trouble } = await get("task", { task: id });
   Object.assign(mine, { papers: body, trouble, version: `${id} ${performance.now()}` });
   draw();
@@ -118,12 +122,13 @@ async function follow() {
   for (;;) {
     changed = false;
     const { at, member, task, pages, texts } = view;
-    const subject = about();
+    const [subject, actsBefore] = [about(), acted];
     const watch = setTimeout(() => ((trouble ||= "The dashboard does not answer. Is it suspended?"), draw()), SILENCE);
     const answer = await get("state", { at, member, task, ...pages.at(-1), have: [...texts.keys()] });
     clearTimeout(watch);
     if (answer.body) take({ ...answer.body, about: subject });
     else trouble = answer.trouble;
+    actsShown = actsBefore;
     draw();
     if (answer.body && (changed || data.log.indexed < data.log.length)) continue;
     await new Promise((resolve) => {
@@ -140,10 +145,13 @@ async function submit(form, button) {
   [sending, notice] = [true, null];
   draw();
   const answer = await send({ act: button.value, ...subject, ...fields }, typed ?? code, data.time.now);
-  sending = false;
+  [sending, acted] = [false, acted + 1];
   tell(answer.trouble ?? answer.body, !answer.trouble);
   notice.request = Number(subject.request);
-  if (answer.status === 401) code = "";
+  if (answer.status === 401) {
+    code = "";
+    if (typed) form.elements.code.value = "";
+  }
   if (!answer.trouble) {
     code = typed ?? code;
     if (remember) localStorage.setItem(location.pathname, code);

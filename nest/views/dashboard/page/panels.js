@@ -7,6 +7,7 @@ import { badge, code, folded, opener, prose, remaining, reportList, title, toggl
 import { count, dollars, numbers, plural, taskTone, taskWord } from "./words.js";
 
 const heading = (...parts) => h("h1", { id: "who" }, ...parts);
+const keyOf = (entry) => `entry ${entry.length} ${entry.slice(0, 80)}`;
 
 function transcript({ session, sessions, entries, start }, view) {
   const earlier = { "data-do": "earlier", "data-session": start ? session : session - 1, "data-before": start };
@@ -15,8 +16,7 @@ function transcript({ session, sessions, entries, start }, view) {
     view.pages.length && h("button", { "data-do": "later", "data-key": "later" }, "Later"),
     (start || session > 1) && h("button", { ...earlier, "data-key": "earlier" }, "Earlier"),
   ];
-  const row = ([who, text]) =>
-    h("li.entry", { "data-who": who }, h("small", who), folded(`entry ${text.length} ${text.slice(0, 80)}`, text, view));
+  const row = ([who, text]) => h("li.entry", { "data-who": who }, h("small", who), folded(keyOf(text), text, view));
   const nothing = h("p.muted", "Nothing to show: the transcript is empty or gone.");
   const which = `newest first${sessions > 1 ? `, session ${session} of ${sessions}` : ""}`;
   return [
@@ -27,7 +27,8 @@ function transcript({ session, sessions, entries, start }, view) {
 
 function ownReports(reports, now, view) {
   const all = view.unfolded["own reports"] ?? false;
-  const more = reports.length > 1 && toggle("own reports", all, `${all ? "Hide" : "Show"} ${reports.length - 1} earlier`);
+  const earlier = reports.length - 1;
+  const more = earlier > 0 && toggle("own reports", all, `${all ? "Hide" : "Show"} ${earlier} earlier`);
   return [title("Reports", more), reportList(all ? reports : reports.slice(0, 1), now, () => null, view, "own")];
 }
 
@@ -68,13 +69,15 @@ function change({ diff, omitted, files, added, removed }, command) {
   return [title("Diff", size), omitted && h("p.warning", cut), h("div.diff", code(diff, kindOfLine))];
 }
 
+const review = ({ by, passed, text }) => [title("Review", `${passed ? "passed" : "sent back"} by ${by}`), prose(text)];
+
 function papers({ text, report, result, reviews, run, change: changed, command }) {
   return [
     title("Task"),
     prose(text),
     report && [title("Report"), prose(report)],
     result && [title("Outcome"), prose(result)],
-    reviews.flatMap(({ by, passed, text }) => [title("Review", `${passed ? "passed" : "sent back"} by ${by}`), prose(text)]),
+    reviews.flatMap(review),
     run ? [title("Tests", run.verdict), h("div.output", { tabindex: 0 }, code(run.output))] : title("Tests", "not run"),
     changed ? change(changed, command) : title("Diff", "no change"),
   ];
@@ -94,7 +97,7 @@ function task(data, view) {
     h("ul.asks", { "data-key": "asks" }, requests.map((one) => controls.request({ ...one, task: 0 }, data, view))),
     h("div.steering", { "data-key": "steering" }, acts),
     data.live ? read : h("p.muted", "A task's text, diff and tests are shown for the present only."),
-    data.live && (stage === "working" || dossier?.trouble) && h("p.more", h("button", { "data-do": "reread" }, "Refresh")),
+    data.live && (stage === "working" || dossier?.trouble) && h("button.more", { "data-do": "reread" }, "Refresh"),
   ];
 }
 

@@ -5,7 +5,8 @@ import { ago, dollars, tone } from "./words.js";
 
 const FOLD = { lines: 6, characters: 600 };
 // What the server wrote for a character that cannot be seen, or a word in a script that runs from right to left.
-const SPECIAL = /(<U\+[0-9A-F]{4,6}>|[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]+)/u;
+const SPECIAL =
+  /(<U\+[0-9A-F]{4,6}>|[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]+)/u;
 
 export const title = (text, ...aside) => h("div.title", h("h2", text), h("small", ...aside));
 export const badge = (word) => h(`span.badge.${tone(word)}`, word === "ok" ? "working" : word.replace("_", " "));
