@@ -30,11 +30,16 @@ def span(seconds: float) -> str:
 
 
 def asked(request: Request) -> str:
-    """Nobody should approve what they have not seen. The pointer comes first, since a view may cut the end."""
-    line = request.line.removeprefix(f"{request.member} ") if request.topic == "permission" else request.line
-    if len(request.line) <= GLIMPSE:
+    """A request in one line. Two of its lines are never joined, since the second could read as part of the first.
+
+    Where that is not all of it, a pointer comes first, since a view may cut the end.
+    """
+    said = request.line.removeprefix(f"(cut: `nest inbox --id {request.id}`) ")
+    line = said.removeprefix(f"{request.member} ") if request.topic == "permission" else said
+    first = "".join(line.splitlines()[:1])[:GLIMPSE]
+    if first == line and said == request.line:
         return line
-    return f"[cut; `nest inbox --id {request.id}` shows it all] {line[:GLIMPSE]}…"
+    return f"[cut; `nest inbox --id {request.id}` shows it all] {first.removesuffix('…')}…"
 
 
 def fingerprint(*parts: object) -> int:
@@ -136,7 +141,7 @@ def _idle(state: State, member: Member, alive: bool) -> Verdict:
     if member.attended and not alive:
         return "idle", "its session is closed", ""
     if questions := mail.questions(state, member.name):
-        return "idle", f"waits for an answer from {questions[0].holder}: {questions[0].line}", ""
+        return "idle", f"waits for an answer from {questions[0].holder}: {asked(questions[0])}", ""
     if member.turn.waits_for:
         return "idle", f"waits for its {'team' if member.turn.waits_for == 'team' else 'background tasks'}", ""
     if mail.unread(state, member.name) and not mail.waking(state, member.name):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from nest.org import health, tasks
 from nest.store import log
 from nest.store.org import Org
-from nest.views import status, text
+from nest.views import exact, status, text
 
 if TYPE_CHECKING:
     from nest.org.events import Event
@@ -92,9 +92,18 @@ def _item(lead: str, *rest: str) -> str:
     return f"- **{_plain(lead)}** {' - '.join(_plain(part) for part in rest if part.strip())}".rstrip()
 
 
+def _need(need: Json) -> str:
+    """A request is whole, in a code block."""
+    if "asks" not in need:
+        return f"- {_plain(need['text'])}\n  `{need['command']}`"
+    asked = "\n".join(f"      {line}" for line in exact.quoted(need["asks"]))
+    commands = " or ".join(f"`{command}`" for command in (need["command"], need["refusal"]) if command)
+    return f"- {_plain(need['heading'])}\n\n{asked}\n\n  {commands}"
+
+
 def as_markdown(data: Json) -> str:
     sections = {
-        "Needs you": [f"- {_plain(need['text'])}\n  `{need['command']}`" for need in data["needs"]],
+        "Needs you": [_need(need) for need in data["needs"]],
         "Landed": [_item(f"#{t['id']} {t['title']}", t["owner"], t["report"]) for t in reversed(data["landed"])],
         "Setbacks": [f"- {_plain(line)}" for line in data["setbacks"]],
         "Members": [

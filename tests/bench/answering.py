@@ -45,4 +45,6 @@ def _delay(home, page, label, expected):
     button.click(trial=True)
     clicked = time.time()
     button.click()
-    return home.sent("ann", expected).time - clicked
+    delay = home.sent("ann", expected).time - clicked
+    assert delay > 0
+    return delay

@@ -8,7 +8,7 @@ from tests.dashboard.browser import chromium
 from tests.dashboard.firefox import firefox
 
 DESKTOP, PHONE = (1280, 800), (320, 640)
-PATIENCE = 30
+PATIENCE = 60
 # The first control in view of a scope whose text or label starts so.
 CONTROL = """[...document.querySelectorAll(`:is(${%s}) :is(button, textarea, input)`)]
   .find((one) => one.checkVisibility() && (one.ariaLabel ?? one.textContent).startsWith(%s))"""

@@ -1,8 +1,10 @@
+import re
 import unicodedata
 
 import pytest
 
 from nest.views import cells, exact
+from tests.dashboard.steps import ask_to_run
 
 
 @pytest.mark.parametrize(
@@ -34,3 +36,18 @@ def test_a_wrapped_line_differs_from_a_new_one_and_loses_nothing():
     assert "".join(row[2:] for row in rows) == said
     assert max(map(cells.width, rows)) == 41
     assert exact.quoted(said) == [f"| {said}"]
+
+
+@pytest.mark.parametrize("padding", ["", " and more" * 40], ids=["short", "long"])
+def test_every_command_that_offers_an_approval_shows_the_request_whole(office, padding):
+    office.init()
+    office.hire("api")
+    key = ask_to_run(office, "api", f"echo checking # dry run only\nrm -rf ../a\u202eb{padding} now")
+    office.stop("api")
+    for command in [("status",), ("standup", "--peek"), ("inbox", "--peek"), ("inbox", "--id", key)]:
+        said = office.nest(*command)
+        assert re.search(r"# dry run only\n[ |]+rm -rf \.\./a<U\+202E>b", said), said
+        assert re.search(r" now$", said, re.MULTILINE) and "only rm" not in said, said
+    pointer = f"[cut; `nest inbox --id {key}` shows it all]"
+    evidence = office.json("status")["members"][0]["evidence"]
+    assert evidence == f"{pointer} wants to run Bash: echo checking # dry run only…"
