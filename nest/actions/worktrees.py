@@ -10,7 +10,7 @@ import contextlib
 import os
 from collections.abc import Sequence
 
-from nest.actions import branches, signals
+from nest.actions import branches, labels, signals
 from nest.errors import Refused
 from nest.org import events, mail, stages, tasks
 from nest.org.state import Member, Task
@@ -114,10 +114,12 @@ def _set_aside(org: Org, member: Member, task: Task) -> None:
     space = member.workspace
     tip = branches.latest(org, member.name) or space.base
     ref = layout.ref_for("leftovers", space.cwd) if git.differs(space.cwd, space.base) else ""
+    base = space.base
     merge.stage(space.cwd, tip, tip)
     _note_base(org, member, tip, ref)
     if ref:
-        org.append(notice_of_canceled_work(member, task, ref))
+        parked = events.Parked(member=member.name, task=task.id, commit=git.resolve(org.root, ref), base=base)
+        org.append(parked, notice_of_canceled_work(member, task, ref))
 
 
 def notice_of_canceled_work(member: Member, task: Task, ref: str) -> events.Sent:
@@ -140,6 +142,7 @@ def _restore(org: Org, member: Member, task: Task) -> str:
     changes = task.changes
     onto = branches.latest(org, member.name) if task.trouble else changes.base
     conflicts = restage(org, member, onto, changes.commit, changes.base, kept=[member.workspace.base])
+    labels.name_sides(org, task, member.workspace.cwd, onto)
     left = f", with conflicts in {', '.join(conflicts[:20])}" if conflicts else ""
     return f"Task {task.id}'s changes are back in your worktree{left}."
 

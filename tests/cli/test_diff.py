@@ -48,7 +48,7 @@ def test_a_change_at_each_stage_and_the_whole_result(office):
     shown = office.nest("task", "show", 1)
     assert f"Commits:\n  {office.git('rev-parse', 'main')[:12]}  The task of ann\n\nFiles:\n  a.txt  +1 -0" in shown
     assert "\n  passed in " in shown and shown.endswith("\n  3 passed\n")
-    assert office.nest("task", "show", 2).count("\n  failed in ") == 3
+    assert office.nest("task", "show", 2).count("\n  failed in ") == 2
     office.nest("close", "--force")
     assert office.nest("diff", "--stat") == " a.txt | 1 +\n 1 file changed, 1 insertion(+)\n"
     assert ["+final" in office.nest("diff", 1), "+RED" in office.nest("diff", 2)] == [True, True]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from nest.actions import evidence
 from nest.org import stages, tasks
 from nest.workspace import commands
 from tests.office import PromptSteward
@@ -23,6 +24,8 @@ class Play:
         self.inside = []  # who is waiting for a command: members in their gates, and "steward"
         self.written = {}  # file -> task
         self.red = set()
+        self.passed = set()  # the files of each merge test that passed
+        self.eager = seed % 2 == 0  # or else the queue is slow to start, so that tasks pile up
 
     @property
     def state(self):
@@ -37,12 +40,19 @@ class Play:
                 raise
             return ""
 
-    def command(self, command, cwd, *_):
+    def command(self, command, cwd, *_, **__):
         """A gate or a merge test, during which the others go on."""
         for _ in range(self.random.choice([0, 1, 1, 2]) if len(self.inside) < 3 else 0):
             self.step()
         names = {path.name for path in Path(cwd).glob("*.txt")}
-        return commands.Result(int(bool(names & self.red) if command == "test" else self.random.random() < 0.1), "")
+        failed = self.random.random() < 0.1 or (command == "test" and bool(names & self.red))
+        if command == "test" and not failed:
+            self.passed.add(frozenset(names))
+        return commands.Result(int(failed), "")
+
+    def green(self, command, cwd, *_, **__):
+        self.passed.add(frozenset(path.name for path in Path(cwd).glob("*.txt")))
+        return commands.Result(0, "")
 
     def step(self):
         self.count += 1
@@ -126,6 +136,8 @@ class Play:
         """One duty. While a merge test runs, the real steward goes on with other subjects."""
         busy = "steward" in self.inside
         due = [duty for duty in self.office.due() if duty[0] != "ring" and not (busy and duty[1] == "(merge)")]
+        if not self.eager and len(tasks.at(self.state, "queued")) < 3:
+            due = [duty for duty in due if duty[0] != "test"]
         if due:
             duty = self.random.choice(due)
             self.inside += ["steward"] * (duty[0] == "test")
@@ -139,6 +151,8 @@ class Play:
 
     def check(self):
         state, (main, integration) = self.state, map(self.on, BRANCHES)
+        if integration & self.written.keys():
+            assert {name for name in integration if name.endswith(".txt")} in self.passed, "these never passed together"
         for name in (main | integration) & self.written.keys():
             task = state.tasks[self.written[name]]
             while task.submission.carrier and task.stage != "landed":
@@ -156,18 +170,19 @@ def test_only_the_right_work_lands_and_only_once(office, monkeypatch, seed):
     office.init("merge.test=test", "gates.done=gate", "gates.retries=1", "budget.total_usd=100000")
     play = Play(office, seed)
     monkeypatch.setattr(commands, "run", play.command)
-    for name in ("ann", "bob"):
+    for name in ("ann", "bob") if play.eager else ("ann", "bob", "cat", "dan"):
         office.hire(name)
 
     while play.count < 120:
         play.step()
     play.nest("resume")
-    monkeypatch.setattr(commands, "run", lambda *_: commands.Result(0, ""))
+    monkeypatch.setattr(commands, "run", play.green)
     office.steward()
     play.check()
 
     org = office.org
     assert tasks.at(org.state, "landed")
+    assert play.eager or any(len(run.tasks) > 1 for t in org.state.tasks.values() for run in evidence.runs(org, t))
     added = Counter(
         office.git("log", "--format=", "--name-only", "--no-merges", "--diff-filter=A", BRANCHES[1]).split()
     )

@@ -138,7 +138,11 @@ def _turn_to(m: Member, task: Task) -> None:
 
 def parked(s: State, m: Member, e: events.Parked) -> None:
     """A task's changes leave its owner's worktree for a ref, to make room for another task's."""
-    s.tasks[e.task].changes = Changes(commit=e.commit, base=e.base)
+    task, changes = s.tasks[e.task], Changes(commit=e.commit, base=e.base)
+    if task.stage == "canceled":
+        task.dropped = changes
+    else:
+        task.changes = changes
     m.workspace.task = 0
 
 
