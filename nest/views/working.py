@@ -35,7 +35,8 @@ def _place(org: Org, member: Member) -> str:
     if not member.workspace.branch:
         return ""
     setup = org.charter["merge.setup"]
-    return "You have a git worktree of your own" + (f", where nest has run {_quoted(setup)}." if setup else ".")
+    said = "You have a git worktree of your own" + (f", where nest has run {_quoted(setup)}." if setup else ".")
+    return said + " Its .venv is first on your PATH." * (".venv" in setup)
 
 
 def _test(org: Org, changes: bool) -> str:

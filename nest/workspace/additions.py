@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import json
+import operator
 import os
 import re
 import tempfile
@@ -53,10 +54,23 @@ def _with_both(tree: str, path: str, *blobs: str) -> str | None:
     found = _CONFLICT.findall(marked)
     if not found or any(replaced for _, replaced, _ in found):
         return None
-    both = _CONFLICT.sub(lambda conflict: conflict[1] + conflict[3], marked)
+    join = _under_one_heading if definitions.is_prose(path) else operator.add
+    both = _CONFLICT.sub(lambda conflict: join(conflict[1], conflict[3]), marked)
     if definitions.doubled(path, both, base, ours, theirs):
         return None
     return both if _parses(path, both) or not (_parses(path, ours) and _parses(path, theirs)) else None
+
+
+def _under_one_heading(ours: str, theirs: str) -> str:
+    """Two tasks that each start a changelog's next section write the same heading, and the same gap after it."""
+    first, second = ours.splitlines(keepends=True), theirs.splitlines(keepends=True)
+    opening = len(os.path.commonprefix([first, second]))
+    shared, rest = "".join(first[:opening]), "".join(first[opening:])
+    if not definitions.has_heading(shared) or definitions.has_heading(rest):  # theirs would fall under the wrong one
+        return ours + theirs
+    while len(first) > opening and not first[-1].strip() and not second[-1].strip():
+        first.pop()
+    return "".join(first + second[opening:])
 
 
 def _marked(base: str, ours: str, theirs: str) -> str:

@@ -53,10 +53,18 @@ def doubled(path: str, merged: str, base: str, ours: str, theirs: str) -> bool:
     return bool(_repeats(path, merged) - meant)
 
 
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.fullmatch(os.path.basename(path)))
+
+
+def has_heading(text: str) -> bool:
+    return any(_headings(text.splitlines()))
+
+
 def _repeats(path: str, text: str) -> Counter[str]:
     """For each name, how many times it is defined again within one scope."""
     lines = [line[:_LONGEST_LINE].rstrip() for line in text.removeprefix("\ufeff").split("\n")]
-    found = Counter(_headings(lines) if _PROSE.fullmatch(os.path.basename(path)) else _definitions(lines))
+    found = Counter(_headings(lines) if is_prose(path) else _definitions(lines))
     repeats: Counter[str] = Counter()
     for (_, name), count in found.items():
         repeats[name] += count - 1

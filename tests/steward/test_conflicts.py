@@ -151,3 +151,19 @@ def test_a_resolution_is_kept_when_the_target_moves_on(rivals, monkeypatch, roun
     office.prompt(reader)
     finish(office, reader, log="ann bob cat")
     assert stages(office) == ["landed"] * 3
+
+
+@pytest.mark.parametrize(
+    ("first", "kept"), [("- a\n\n", "## Next\n\n- a\n- b\n\n## 1.0\n- old"), ("- a\n\n### Removed\n- c\n\n", None)]
+)
+def test_two_tasks_that_each_start_the_changelogs_next_section_share_its_heading(office, first, kept):
+    user_commits(office, changes="## 1.0\n- old")
+    office.init("merge.test=true")
+    for name in ("ann", "bob"):
+        office.hire(name)
+
+    finish(office, "ann", changes=f"## Next\n\n{first}## 1.0\n- old")
+    finish(office, "bob", changes="## Next\n\n- b\n\n## 1.0\n- old")
+
+    refined = "refinery" in office.org.state.members
+    assert (None if refined else office.git("show", "main:changes.txt")) == kept
