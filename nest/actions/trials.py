@@ -10,6 +10,7 @@ import time
 from collections.abc import Sequence
 
 from nest.actions import branches, running, signals
+from nest.errors import Refused
 from nest.org import events, mail
 from nest.org.state import HUMAN
 from nest.store import files
@@ -38,7 +39,7 @@ def run(org: Org, commit: str, ids: Sequence[int] = (), failed_before: bool = Fa
     ran = events.Ran(ids=list(ids), commit=commit, key=run_key, ok=True, seconds=0, path=f"{run_key}.passed.log")
     failure, ran.skipped = "", has_passed(org, run_key)
     if not ran.skipped:
-        failure, output = running.test(org, trees.scratch(org.root, org.name, branches.QUEUE, commit)[0])
+        failure, output = _outcome(org, commit, len(ids) > 1)
         ran.ok, ran.seconds, ran.flaky = not failure, round(time.monotonic() - began, 2), failed_before and not failure
         if failure:
             ran.path = f"{run_key}.failed-{time.time_ns()}.log"
@@ -46,6 +47,16 @@ def run(org: Org, commit: str, ids: Sequence[int] = (), failed_before: bool = Fa
     with org:
         signals.commit(org, ran, *([_name_as_flaky(org, ran)] if ran.flaky else []))
     return failure
+
+
+def _outcome(org: Org, commit: str, of_several: bool) -> running.Outcome:
+    """What keeps a batch from being tested may be one task's doing, so it is searched for as a failure is."""
+    try:
+        return running.test(org, trees.scratch(org.root, org.name, branches.QUEUE, commit)[0])
+    except Refused as error:
+        if not of_several:
+            raise
+        return running.Outcome(str(error), f"nest: {error}\n")
 
 
 def _name_as_flaky(org: Org, ran: events.Ran) -> events.Sent:

@@ -72,7 +72,7 @@ def show(call: Invocation) -> None:
     body, report = org.text(task.offset), org.text(task.report_offset)
     facts = "".join(f"\n{key}: {value}" for key, value in _row(task).items() if value and key not in ("id", "title"))
     said = f"Task {task.id}, from {task.author}{facts}\n\n{body}" + (f"\n\nReport:\n{report}" if report else "")
-    change, runs = changes.facts(evidence.change(org, task)), evidence.runs(org, task)
+    change, runs = changes.facts(changes.readable(org, task)), evidence.runs(org, task)
     undoing = tasks.undone_by(org.state, task)
     said += (f"\n\nTask {undoing.id} has undone it." if undoing else "") + changes.sections(change, runs)
     verdicts = review.verdicts(org, task)

@@ -5,11 +5,22 @@ from __future__ import annotations
 from typing import Any
 
 from nest.actions import evidence
+from nest.errors import Refused
+from nest.org.state import Task
+from nest.store.org import Org
 from nest.views import text
 from nest.workspace.diffs import Change
 
 LISTED = 20  # commits, and files
 SHOWN_LINES = 20  # of the last run's output
+
+
+def readable(org: Org, task: Task) -> Change | None:
+    """A worktree that git cannot read should not hide the rest of its task. `nest diff` gives the cause."""
+    try:
+        return evidence.change(org, task)
+    except Refused:
+        return None
 
 
 def facts(change: Change | None, with_commits: bool = True) -> dict[str, Any]:

@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from nest.actions import running
+from nest.errors import Refused
 from nest.org import pipeline
 from tests.office import PromptSteward
 from tests.working import GREEN, finish, inbox, on_main, stages, start_plan, submit, user_commits
@@ -112,6 +114,20 @@ def test_a_batch_that_loses_a_task_is_tested_again_without_it(office, runs):
     office.steward()
 
     assert (on_main(office), runs()) == (["m1.txt", "m3.txt"], 2)
+
+
+def test_a_task_that_cannot_be_tested_takes_no_other_along(office, runs, monkeypatch):
+    def test(org, tree):
+        if os.path.exists(os.path.join(tree, "m2.txt")):
+            raise Refused("its submodule cannot be fetched")
+        return running.Outcome("", "")
+
+    for name in crowd(office, 3):
+        submit(office, name, **{name: "fine"})
+    monkeypatch.setattr(running, "test", test)
+    office.steward()
+
+    assert stages(office) == ["landed", "escalated", "landed"]
 
 
 def test_a_commit_of_the_users_that_is_red_holds_back_no_task(office, runs):
