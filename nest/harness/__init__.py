@@ -100,6 +100,7 @@ class Reply(Record):
     reason: str = ""
     command: str = ""  # runs in place of the one that the model wrote
     halt: str = ""  # make no further request, and why
+    keeps_prompt: bool = False  # a prompt that is halted stays in the session, for the next one to go on from
 
 
 class Launch(Record):

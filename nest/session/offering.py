@@ -1,4 +1,4 @@
-"""`/nest:start` asks its one question by holding the objective back. The person's next prompt is the answer."""
+"""`/nest:start` asks its one question by stopping before the first request. The person's next prompt is the answer."""
 
 from __future__ import annotations
 
@@ -8,9 +8,6 @@ from nest.org.state import Member
 from nest.session import prompts
 from nest.store import files, place
 from nest.store.org import Org
-from nest.views import text
-
-LONGEST_OBJECTIVE = 4000  # units that fit in a hook's context beside the brief
 
 
 def ask(org: Org, call: Call) -> Reply | None:
@@ -23,7 +20,8 @@ def ask(org: Org, call: Call) -> Reply | None:
         autonomy.grant(org, "contained")
         return None
     files.replace(org.path(place.OFFER), b"")
-    return Reply(halt=f"nest: {autonomy.QUESTIONS['contained']}\nType yes or no. nest remembers, and then begins.")
+    question = f"nest: {autonomy.QUESTIONS['contained']}\nType yes or no. nest remembers, and then begins."
+    return Reply(halt=question, keeps_prompt=True)
 
 
 def prompt(org: Org, member: Member, call: Call) -> Reply | None:
@@ -35,10 +33,5 @@ def prompt(org: Org, member: Member, call: Call) -> Reply | None:
         autonomy.grant(org, "contained")
     files.remove(org.path(place.OFFER))
     reply = prompts.prompt(org, member, call) or Reply()
-    objective = org.text(org.state.objective_offset)
-    shown = text.cut(objective, LONGEST_OBJECTIVE)
-    shown += "\n[cut; `nest status --json` has it all]" * (shown != objective)
-    answered = "That word answered a question of nest's. " * (agreed is not None)
-    begin = f"{answered}Begin on the objective that your person gave to /nest:start:"
-    reply.context = "\n".join([reply.context, begin, text.tagged("objective", 'from="human"', shown)])
+    reply.context += "\nnest has its answer. Begin on the objective that /nest:start was given." * (agreed is not None)
     return reply

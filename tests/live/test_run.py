@@ -154,7 +154,7 @@ def test_runs_in_two_repositories_go_side_by_side(home):
     both = threading.Barrier(2, timeout=90)
 
     def executive(request):
-        if request.results or "merged" in request.new:
+        if request.results:
             return "Done."
         both.wait()
         return together(write(f"{request.org}.txt", "a"), done("Written."))

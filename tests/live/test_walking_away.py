@@ -97,5 +97,5 @@ def test_start_asks_before_any_request_and_then_begins_on_the_objective(home):
     reported(home, "executive", "I begin.")
 
     told = home.api.of("executive")[0].text
-    assert "Greet the whole world\n</objective>" in told and '"hosts"' in told and "A person is in" in told
+    assert "--name acme Greet the whole world" in told and '"hosts"' in told and "A person is in" in told
     assert (shell_setting(home, "acme"), json.loads(home.consent.read_text())) == ("contained", {"contained": True})

@@ -108,7 +108,7 @@ def write_reply(event: str, call: Call, reply: Reply) -> dict[str, Any]:
     specific: dict[str, Any] = {"additionalContext": reply.context} if reply.context else {}
     ring = {"terminalSequence": f"\x1b]9;{reply.ring}\x07\x07"} if reply.ring else {}
     output.update(ring)
-    if event == "UserPromptSubmit" and reply.halt:
+    if event == "UserPromptSubmit" and reply.halt and not reply.keeps_prompt:
         return {
             **ring,
             "decision": "block",
