@@ -8,6 +8,7 @@ from nest.store.org import Org
 from nest.workspace import git, markers
 
 LOOKED_AT, NAMED = 30, 3  # of the tasks that landed last
+LONGEST_SHOWN = 5000  # characters of conflicts
 
 
 def name_sides(org: Org, task: Task, tree: str, tip: str) -> None:
@@ -17,6 +18,14 @@ def name_sides(org: Org, task: Task, tree: str, tip: str) -> None:
     for path in conflicts:
         others = [_label(other) for other, paths in changed.items() if path in paths][:NAMED]
         markers.rename(tree, path, f"landed: {', '.join(others)}" if others else "already on the branch", _label(task))
+
+
+def conflicts(tree: str) -> str:
+    """The tree's conflicts as its member is told them: their files, and the lines themselves if they are few."""
+    paths = git.conflicts(tree)
+    shown = "\n".join(excerpt for path in paths[:20] for excerpt in markers.excerpts(tree, path))
+    named = f"It conflicts in {', '.join(paths[:20])}" if paths else ""
+    return named and (f"{named}:\n{shown}" if 0 < len(shown) <= LONGEST_SHOWN else f"{named}.")
 
 
 def _landed_since(org: Org, task: Task, tip: str) -> dict[Task, list[str]]:

@@ -54,9 +54,8 @@ def _stage_for_refinery(org: Org, task: Task, refinery: Member | None) -> None:
 
 
 def _hand_over(org: Org, task: Task, refinery: Member | None, placed: events.Placed) -> None:
-    said = (
-        f"Task {task.id} ({task.title}) by {task.owner} did not land: {task.trouble}\nIt is merged into your worktree."
-    )
+    why = labels.conflicts(placed.cwd) or f"The cause: {task.trouble}"
+    said = f"Task {task.id} ({task.title}) by {task.owner} did not land, and is merged into your worktree. {why}"
     referral = (placed, mail.notice(REFINERY, said), events.Referred(member=REFINERY, task=task.id))
     if refinery is None:
         boss = Caller(EXECUTIVE if EXECUTIVE in org.state.members else HUMAN)

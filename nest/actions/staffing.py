@@ -78,13 +78,17 @@ def _outcome(org: Org) -> str:
     branch = state.branch if state.branch and not state.behind else layout.integration(org.name)
     lines = [f"The plan has ended: {len(landed)} of {len(planned)} tasks have landed on {branch}."]
     lines += [f"{state.branch} could not follow."] if state.behind else []
+    planner = state.members.get(state.planner)
+    if landed and planner and planner.workspace.base == branches.latest(org, HUMAN):
+        lines.append("Your worktree has it all.")
     for task in sorted(planned, key=lambda task: task.stage == "landed")[:MOST_NAMED]:
         commit = (task.submission.end or task.submission.tested_commit)[:10]
         fate = f"is commit {commit} ({task.result})" if task.stage == "landed" else tasks.fate(task)
         lines.append(f"Task {task.id} ({task.title}) {fate}.")
     if landed and test:
         runs = evidence.runs(org, max(landed, key=lambda task: task.submission.tested_at))
-        ending = "\n".join(runs[-1].output().strip().splitlines()[-4:])[-600:] if runs else ""
+        printed = runs[-1].output().splitlines() if runs else []
+        ending = "\n".join([line for line in printed if line.strip()][-6:])[-600:]
         lines.append(f"`{test[:200]}` passed on the last of those commits, so you need not run it. It ended:\n{ending}")
     elif landed:
         lines.append("There is no test command, so all of it is untested.")

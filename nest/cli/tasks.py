@@ -189,6 +189,8 @@ def plan(call: Invocation) -> None:
     key, started = plans.begin(org, caller, backlogs.read(call.read(file), "the plan" if file == "-" else file))
     turns.conclude(org, caller.name)
     said = f"The plan is request {key}. It starts when the human approves: `nest approve {key}`."
+    if (planner := org.state.members.get(caller.name)) and not planner.attended:
+        said = f"The plan is request {key}, for the human. End your turn."
     if started:
         said = "\n".join(["The plan has started:", *(f"{n:>4}  {org.state.tasks[n].title}" for n in started)])
     call.show(said, id=key, tasks=started)

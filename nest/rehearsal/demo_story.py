@@ -184,7 +184,7 @@ def _rivals(home: Home) -> None:
 
 
 def _refinery(request: Request) -> Step:
-    if "it conflicts with" in request.new:
+    if "It conflicts in" in request.new:
         both = rewrite("tally/words.py", WORDS.format(STRIPPED.format("text.lower().split()")))
         return together(both, done("Kept both: lower case, and no punctuation."))
     if "failed with exit code" in request.new:

@@ -61,7 +61,7 @@ def after(org: Org, member: Member, call: Call) -> Reply:
         from nest.session import stops
 
         stops.end_turn(org, member, call)
-        return Reply(halt="nest: the turn is filed. Mail will wake this session.")
+        return Reply(halt="nest ended the turn here.")
     count = _new_repeats(member)
     if count >= health.LOOP_ALERT and not member.attended and _report_loop(org, member, call, count):
         return Reply(halt="nest: stopped for looping. Your supervisor has been told.")

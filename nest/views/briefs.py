@@ -103,7 +103,7 @@ def brief(org: Org, member: Member, recap: bool, guided: bool = True) -> str:
     team = [f"{m.name} ({m.report.status or m.phase})" for m in chart.team(state, member.name)]
     lines += [f"Your team: {_words(', '.join(team), 30, 'nest status')}."] if team else []
     senders = sorted({letter.sender for letter in mail.unread(state, member.name)})
-    lines += [f"You have unread mail from {_words(', '.join(senders), 10)}."] if senders else []
+    lines += [f"You have unread mail from {_words(', '.join(senders), 10)}."] if senders and recap else []
     lines += [WITH_PERSON.format(supervisor=member.supervisor)] if member.attended else working.lines(org, member)
     lines.append(MAIL)
     lines += [PLAN_FIRST.format(supervisor=member.supervisor)] if member.approach == "needed" else []

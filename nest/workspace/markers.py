@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from pathlib import Path
 
 from nest.workspace import git
 
@@ -31,3 +32,14 @@ def rename(tree: str, path: str, ours: str, theirs: str) -> None:
 
 def _relabel(marker: re.Pattern[bytes], label: bytes, text: bytes, own: set[bytes]) -> bytes:
     return marker.sub(lambda line: line[0] if line[0] in own else line[1] + label, text)
+
+
+def excerpts(tree: str, path: str, context: int = 2) -> list[str]:
+    """Each conflict in a file, after `path:line`, with a few lines on either side."""
+    file = Path(tree, path)
+    if file.is_symlink() or not file.is_file() or file.stat().st_size > 2_000_000:
+        return []
+    lines = file.read_text("utf-8", "replace").split("\n")
+    starts, ends = ([at for at, line in enumerate(lines) if line.startswith(mark * 7 + " ")] for mark in "<>")
+    spans = ((max(start - context, 0), end + context + 1) for start, end in zip(starts, ends))
+    return ["\n".join([f"{path}:{first + 1}", *lines[first:last]]) for first, last in spans]

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from nest.workspace import surroundings
+from nest.workspace import git, surroundings
 
 # A folder with one of these is a project of its own, even inside a larger repository.
 MANIFESTS = (
@@ -90,8 +90,13 @@ def survey(top: str, folder: str = "") -> Survey:
 
 
 def _locked(places: list[Path], rows: tuple[tuple[str, str, str], ...]) -> Tool | None:
-    found = (Tool(name, file, command) for at in places for file, name, command in rows if (at / file).is_file())
+    found = (Tool(name, file, command) for at in places for file, name, command in rows if _is_shared(at / file))
     return next(found, None)
+
+
+def _is_shared(lockfile: Path) -> bool:
+    """Many projects have git ignore theirs, and then no worktree has it."""
+    return lockfile.is_file() and git.attempt(str(lockfile.parent), "check-ignore", "-q", "--", lockfile.name)[0] != 0
 
 
 def _text(path: Path) -> str:

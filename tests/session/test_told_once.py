@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.working import user_commits, write
+from tests.working import finish, user_commits, write
 
 LINES = "\n".join(f"line {number}" for number in range(1, 21))
 
@@ -32,6 +32,29 @@ def test_the_executive_starts_with_its_instructions_and_the_users_tools(office):
     assert all(part in told for part in ("nest plan - <<", "npm (package-lock.json)", "node_modules"))
     assert "skill" not in told + office.launches[0].prompt
     assert ("nest plan" in again, "nest plan" in compacted) == (False, True)
+
+
+def test_a_lockfile_that_git_ignores_is_not_one_that_worktrees_have(office):
+    (office.repo / "package.json").write_text('{"devDependencies": {"jest": "29"}}')
+    (office.repo / "package-lock.json").write_text("{}")
+    (office.repo / ".gitignore").write_text("package-lock.json\n")
+    office.init()
+    office.hire("executive")
+
+    assert "The usual set-up is `npm install --no-package-lock`" in office.launches[0].brief
+
+
+def test_the_refinery_is_shown_the_conflicts_that_it_has(office):
+    user_commits(office, a=LINES)
+    office.init()
+    for name in ("ann", "bob"):
+        office.hire(name)
+
+    for name in ("ann", "bob"):
+        finish(office, name, a=LINES.replace("line 9", f"by {name}"))
+
+    told = office.launches[-1].context
+    assert "a.txt:7\nline 7\nline 8\n<<<<<<< landed: task 1" in told and "by bob" in told and "line 15" not in told
 
 
 @pytest.mark.parametrize(("status", "ends"), [("done", True), ("blocked", True), ("progress", False)])
