@@ -73,7 +73,7 @@ def test_work_that_was_never_submitted_stays_on_a_named_ref(pair):
 
 
 def test_the_refinery_resolves_a_conflict_and_neither_side_is_dropped(conflict):
-    assert "conflicts with nest/acme/integration in a.txt" in conflict.launches[-1].context
+    assert "It conflicts in a.txt" in conflict.launches[-1].context
     assert "ann's" in content(conflict, "refinery") and "bob's" in content(conflict, "refinery")
     assert "conflict markers remain" in conflict.nest("task", "done", by="refinery", code=1)
     write(conflict, "refinery", a="ann's")
