@@ -50,7 +50,7 @@ def _spawn(org: Org, member: Member, ticket: str, prompt: str) -> None:
     own = [f"{tool}(nest {name} *)" for tool in ("Bash", "PowerShell") for name in rights.PRE_APPROVED]
     launch = harness.Launch(
         name=member.name,
-        cwd=member.workspace.cwd,
+        cwd=layout.in_folder(member.workspace.cwd, org.folder),
         branch=member.workspace.branch,
         model=member.model,
         effort=member.effort,
