@@ -47,7 +47,13 @@ def _approving(attempt: Attempt) -> str:
     org, named = attempt.org, {word.strip().lstrip("#0") for word in attempt.arguments}
     asked = [request for key, request in org.state.requests.items() if str(key) in named]
     beyond = [request for request in asked if attempt.has("--always") or not requests.within_reach(org, request)]
-    return "\n".join(f"approve for {each.member}?\n{org.text(each.offset)}" for each in beyond)
+    return "\n".join(_shown(each.member, org.text(each.offset)) for each in beyond)
+
+
+def _shown(name: str, said: str) -> str:
+    """The harness's dialog has room for about ten lines, so the first says where the rest is."""
+    may_be_cut = said.count("\n") > 5 or len(said) > 500
+    return f"approve for {name}?{' If it is cut here, `nest status` shows it whole.' * may_be_cut}\n{said}"
 
 
 def _accepting(attempt: Attempt) -> str:
