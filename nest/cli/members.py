@@ -16,6 +16,7 @@ from nest.cli.money import SIGNALS, stated
 from nest.cli.parsing import argument, command, flag
 from nest.errors import Refused
 from nest.harness.claude import install as claude_install
+from nest.harness.claude import servers
 from nest.org import budget, chart, mail
 from nest.org.state import Member
 from nest.steward import keeper
@@ -96,10 +97,12 @@ def hire(call: Invocation) -> None:
     usd = budget.budget(org.state, org.charter, member)
     lines = [f"Hired {member.name} for task {member.task} ({member.model or member.backend}, {text.usd(usd)})."]
     if member.phase == "queued":
-        full = chart.window_reset(org.state, org.charter, time.time())
+        full = chart.window_reset(org.state, org.charter, time.time(), member.model)
         lines.append(f"It is queued until {'the usage window resets' if full else 'a place is free'}.")
     if member.backend == "claude" and (old := claude_install.warning()):
         lines.append(old)
+    if member.backend == "claude" and caller.person and (off := servers.unapproved(terms.cwd, org.root, os.environ)):
+        lines.append(f"It lacks the MCP servers {', '.join(off)}; to approve them, run `claude` in {org.root}.")
     if unseen:
         more = f" and {len(unseen) - 10} more" if len(unseen) > 10 else ""
         lines.append(f"Its worktree lacks your uncommitted files: {', '.join(unseen[:10])}{more}.")

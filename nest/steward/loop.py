@@ -13,10 +13,8 @@ import traceback
 from collections.abc import Callable, Iterator
 
 from nest.actions import alarms, environments, signals, spending, supervision
-from nest.harness.claude import dialogs
-from nest.org import duties, mail
-from nest.org.state import Member
-from nest.steward import orphans, relay, roster
+from nest.org import duties
+from nest.steward import orphans, relay, roster, terminals
 from nest.store import files, place, processes, programs
 from nest.store.org import Org
 from nest.workspace import commands
@@ -27,7 +25,6 @@ TICK = 0.5  # between looks at the clock and the processes
 ROUNDS = 0.25 if processes.PROC else 2.0  # between looks at transcripts and children, which elsewhere take a process
 LINGER = 1.0  # at rest before it exits
 LATE = 30.0  # a tick this late means that the machine slept
-DIALOG = 2.0  # seconds that a dialog may take to show
 STUCK = 4  # failures of one duty, after which the human is told
 SKEW = 2.0  # and this much between the two clocks, that the time was changed
 
@@ -93,16 +90,7 @@ class Steward:
         for member in list(org.state.members.values()):
             if not member.attended and member.phase == "busy" and time.time() - member.turn.last_seen > TICK:
                 spending.count(org, member)
-            may_be_attached = member.phase == "idle" and mail.waking(org.state, member.name)
-            if member.session.transcript and (member.attended or member.turn.dialog or may_be_attached):
-                self.watch_dialog(member)
-
-    def watch_dialog(self, member: Member) -> None:
-        """A hook tells of a permission prompt just before it shows, and quotes it."""
-        session, turn = member.session, member.turn
-        shown = dialogs.open_in(session.transcript, session.pid) if processes.alive(member) else ""
-        if bool(shown) != bool(turn.dialog) and abs(time.time() - turn.last_seen) > DIALOG:
-            alarms.note_dialog(self.org, member, shown)
+            terminals.watch(org, member)
 
     def tick(self) -> bool:
         """Start what is due. True while there is work in flight."""

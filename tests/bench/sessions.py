@@ -1,7 +1,6 @@
 """On real sessions and a scripted model: how soon a report is read, how soon a hire starts, and what nest adds."""
 
 import random
-import re
 import statistics
 import time
 
@@ -69,24 +68,20 @@ def _nest():
 
 
 def _hiring():
-    """The background service is warm for both, and each start finds the machine at rest."""
+    """Each start finds the machine at rest."""
     with Home(pinned_claude()) as home:
         found(home)
         bare, hires = [], []
         for count in range(HIRES + 1):
             began = time.time()
-            started = home.claude(
-                "--bg", "--model", "sonnet", "--permission-mode", "acceptEdits", "--", f"Bare {count}."
-            )
+            home.claude("-p", "--model", "sonnet", "--permission-mode", "acceptEdits", "--", f"Bare {count}.")
             bare.append(home.sent(None, f"Bare {count}.").time - began)
-            home.claude("stop", re.search(r"backgrounded\W+(\w+)", started.stdout)[1])
-            time.sleep(3)  # for the service to ready its next spare process
             began = time.time()
             home.run(*NEST, "hire", "--name", f"m{count}", "--task", "Work")
             hires.append(home.sent(f"m{count}").time - began)
             home.nest("retire", f"m{count}", "--force")
             time.sleep(3)
-        yield Figure("start to first request, bare claude --bg", statistics.median(bare[1:]), unit="s")
+        yield Figure("start to first request, bare claude -p", statistics.median(bare[1:]), unit="s")
         yield Figure("nest hire over that", statistics.median(hires[1:]) / statistics.median(bare[1:]), 1.3)
 
 
@@ -101,7 +96,7 @@ def _text():
         at_rest(home)
         first, quiet = home.api.of("boss")[:2]
         tree = becomes(home, "boss", "idle")["cwd"]
-        home.claude("--bg", "--model", "sonnet", "--permission-mode", "acceptEdits", "--", "Work", cwd=tree)
+        home.claude("-p", "--model", "sonnet", "--permission-mode", "acceptEdits", "--", "Work", cwd=tree)
         added = set(first.text.splitlines()) - set(home.sent(None).text.splitlines())
         yield Figure("text added at a start", len("\n".join(added).encode()) / 1000, 3, "kB")
         yield Figure("text around a report, with Claude Code's own", (len(report.encode()) - 6) / 1000, 1, "kB")

@@ -10,7 +10,8 @@ import time
 
 import pytest
 
-from nest.rehearsal.script import bash, costing, error, tool
+from nest.rehearsal.home import NEST, PLUGIN
+from nest.rehearsal.script import bash, costing, error, hang, tool
 from tests.live import crowd
 from tests.live.org import at_rest, becomes, found, gated, hire, member
 from tests.live.watch import Watch, fails
@@ -47,7 +48,7 @@ def test_three_levels_in_a_crowded_home_have_their_hirers_environment_and_a_true
     home.api.script("lead", then=manager("digger"))
     home.api.script("digger", look, bash("touch dug.txt"), bash(done))
 
-    home.nest("hire", "--name", "top", "--task", "Work", "--budget", "15", env={"DATABASE_URL": SECRET})
+    hired = home.nest("hire", "--name", "top", "--task", "Work", "--budget", "15", env={"DATABASE_URL": SECRET})
 
     home.until((home.repo / "dug.txt").exists, "the work to land")
     at_rest(home)
@@ -55,6 +56,7 @@ def test_three_levels_in_a_crowded_home_have_their_hirers_environment_and_a_true
         assert home.api.of(name)[1].results == [f"[{SECRET}|]"]
     assert "A word from the other plugin." in home.sent("digger").text
     assert (home.root / "own").exists() and not (home.root / "unanswered").exists()
+    assert "lacks the MCP servers unanswered" in hired.stdout
     assert home.api.of("top", "Keep going.") and len(around.served) < 30
     holding = [
         p for p in home.root.rglob("*") if p.is_file() and p.suffix != ".jsonl" and SECRET.encode() in p.read_bytes()
@@ -206,3 +208,35 @@ def test_a_gateways_name_for_a_model_is_billed_at_that_models_price(home):
     org.human_gets("Paid.")
     home.nest("retire", "ann", "--force")
     assert home.json("ledger")["spent_usd"] == pytest.approx(0.1)
+
+
+def test_a_terminals_turn_is_filed_though_its_stop_hook_fails(home):
+    plugin = home.root / "plugin"
+    for part in (".claude-plugin", "hooks", "skills", "nest"):
+        shutil.copytree(PLUGIN / part, plugin / part)
+    home.api.script("api", "Joined.", "The schema is ready.")
+    terminal, org = home.interactive("--plugin-dir", str(plugin)), Watch(home, found=False)
+    terminal.type("/nest:join api")
+    terminal.wait_for("Joined.")
+    org.human_gets("Joined.")
+    (plugin / "hooks/stop.py").write_text("raise OSError('No space left')")
+
+    home.nest("msg", "api", "Write the schema.")
+
+    org.human_gets("The schema is ready.\n\n[nest: filed without the checks")
+
+
+def test_a_hire_carries_on_by_itself_when_the_person_who_attached_leaves_mid_turn(home):
+    org = Watch(home, "permissions.allow=Bash")
+    home.api.script("ann", hang(), hang(), bash("echo $DATABASE_URL"), "Finished alone.")
+    home.nest("hire", "--name", "ann", "--task", "Work", env={"DATABASE_URL": SECRET})
+    session = home.sent("ann").session
+    terminal = home.terminal(*NEST, "attach", "ann")
+    home.sent("ann", "A person has opened your session")
+    assert "in use elsewhere" in home.nest("attach", "ann", check=False).stderr
+
+    terminal.process.send_signal(signal.SIGHUP)
+
+    org.human_gets("Finished alone.")
+    assert home.sent("ann", SECRET).session == session
+    assert org.events("faulted") == []

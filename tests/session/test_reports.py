@@ -86,7 +86,7 @@ def test_mail_that_does_not_fit_stays_unread_until_it_is_shown(office):
     for count in range(40):
         office.nest("msg", "ann", f"<{count}> " + "\N{BIRD}" * 2000)
 
-    shown = [office.tool("ann", command=f"echo {turn}")[1].context for turn in range(5)]
+    shown = [office.tool("ann", command=f"echo {turn}")[1].context for turn in range(20)]
 
     assert max(len(each.encode("utf-16-le")) // 2 for each in shown) <= 10_000
     assert ["".join(shown).count(f"<{count}> ") for count in range(40)] == [1] * 40

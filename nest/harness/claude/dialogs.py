@@ -4,17 +4,28 @@ from __future__ import annotations
 
 import json
 import os
+from typing import Any
+
+
+def _noted(transcript: str, pid: int) -> dict[str, Any]:
+    settings = os.path.dirname(os.path.dirname(os.path.dirname(transcript)))
+    try:
+        with open(os.path.join(settings, "sessions", f"{pid}.json"), "rb") as file:
+            return dict(json.load(file))
+    except (OSError, ValueError):
+        return {}
 
 
 def open_in(transcript: str, pid: int) -> str:
     """Claude Code's name for the dialog, such as "permission prompt", or "" if there is none to be seen."""
-    settings = os.path.dirname(os.path.dirname(os.path.dirname(transcript)))
-    try:
-        with open(os.path.join(settings, "sessions", f"{pid}.json"), "rb") as file:
-            noted = json.load(file)
-    except (OSError, ValueError):
-        return ""
+    noted = _noted(transcript, pid)
     return str(noted.get("waitingFor") or "a dialog") if noted.get("status") == "waiting" else ""
+
+
+def idle_since(transcript: str, pid: int) -> float:
+    """When the session last came to rest at its prompt, or 0 if it is not there."""
+    noted = _noted(transcript, pid)
+    return float(noted.get("statusUpdatedAt") or 0) / 1000 if noted.get("status") == "idle" else 0.0
 
 
 def everywhere() -> list[tuple[str, str]]:
