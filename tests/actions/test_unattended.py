@@ -14,7 +14,8 @@ def test_a_first_question_is_turned_away_and_a_second_waits(office):
     office.nest("report", "--status", "blocked", "--summary", "Which language?", by="ann")
     office.stop("ann")
     office.steward()
-    assert "No answer will come" in office.prompt("ann").context and needs(office) == []
+    assert office.launches[-1].mode == "batch"
+    assert "No answer will come" in office.launches[-1].context and needs(office) == []
 
     office.nest("report", "--status", "blocked", "--summary", "I must know.", by="ann")
     office.stop("ann", "Still blocked")
