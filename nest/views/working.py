@@ -19,7 +19,10 @@ LONGEST_COMMAND = 600
 
 def lines(org: Org, member: Member) -> list[str]:
     changes = bool(member.workspace.branch) and not member.read_only
-    lands = "commits all that is in your worktree, queues it to be tested and merged, and " * changes
+    lands = (
+        "commits your changes (never what set-up made, ignored or not), queues them to be tested and merged, and "
+        * changes
+    )
     asked = "the human" if member.name == REFINERY or member.supervisor == HUMAN else member.supervisor
     reporting = REPORTING.format(lands=lands, supervisor=asked)
     return [

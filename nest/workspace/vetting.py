@@ -140,7 +140,9 @@ def _ignored_sources(tree: str) -> Iterator[str]:
     """Ignored files that someone may have written by hand, since the worktree was made."""
     began = os.stat(os.path.join(tree, ".git")).st_mtime
     listed = git.git(tree, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    waiting = [Path(tree, name) for name in git.names(listed)]
+    # A folder that ignores itself, with a .gitignore of its own, is listed by what it holds.
+    inside = ((name, list(Path(name).parents)[:-1]) for name in git.names(listed))
+    waiting = [Path(tree, name) for name, up in inside if not any(_is_made_by_tools(tree, tree / each) for each in up)]
     for path in waiting:
         if path.is_symlink():
             continue

@@ -44,6 +44,16 @@ def test_a_lockfile_that_git_ignores_is_not_one_that_worktrees_have(office):
     assert "The usual set-up is `npm install --no-package-lock`" in office.launches[0].brief
 
 
+def test_a_virtualenv_that_comes_to_ignore_itself_is_not_taken_for_lost_work(office):
+    office.init("merge.setup=mkdir -p .venv/lib && touch .venv/lib/a.py")
+    office.hire("ann")
+    Path(office.member("ann").workspace.cwd, ".venv", ".gitignore").write_text("*\n")
+
+    finish(office, "ann", a="a")
+
+    assert office.git("ls-tree", "--name-only", "main").split() == ["README.md", "a.txt"]
+
+
 def test_the_refinery_is_shown_the_conflicts_that_it_has(office):
     user_commits(office, a=LINES)
     office.init()
