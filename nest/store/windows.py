@@ -47,7 +47,7 @@ class _Limits(ctypes.Structure):
 def birth(pid: int) -> str:
     """When the process started. "" once it has ended, though a handle may keep its id in use."""
     handle = wintypes.HANDLE(_kernel.OpenProcess(_QUERY | _SYNCHRONIZE, False, pid))
-    if not handle:
+    if not handle.value:
         return ""
     times = [ctypes.c_uint64() for _ in range(4)]
     running = _kernel.WaitForSingleObject(handle, 0) == _TIMED_OUT
