@@ -17,7 +17,7 @@ from nest.org import duties
 from nest.steward import orphans, relay, roster, terminals
 from nest.store import files, place, processes, programs
 from nest.store.org import Org
-from nest.workspace import commands
+from nest.workspace import commands, trees
 
 POLL = 0.02  # seconds between looks at the log's size
 DROWSY, SLOW_POLL = 5.0, 0.1  # once it has not grown for that long
@@ -37,6 +37,7 @@ class Steward:
         self.next_rounds = 0.0
         self.tries: dict[duties.Duty, int] = {}
         self.orphans = orphans.Orphans(org)
+        self.attempt("reconnect", lambda: trees.reconnect(org.root, org.name))
         # Nobody watched until now, so a long silence may have been a sleep.
         watched = [m.turn.last_seen for m in org.state.members.values() if not m.attended and m.at_work]
         self.clock, self.skew = min(watched, default=time.time()), time.time() - time.monotonic()

@@ -32,6 +32,14 @@ def test_each_setting_that_would_stop_a_hire_is_named_before_any_request(home, m
     assert harmless["ok"] and home.api.requests == [] and not (home.repo / ".git/nest").exists()
 
 
+def test_a_hire_whose_hooks_policy_forbids_makes_no_request(home, managed):
+    home.nest("init", "--objective", "Greet")
+
+    hire = managed({"allowManagedHooksOnly": True}, "hire", "--name", "ann", "--task", "Greet")
+
+    assert hire.returncode == 1 and "allowManagedHooksOnly" in hire.stderr and home.api.requests == []
+
+
 def test_a_hire_that_policy_would_leave_outside_the_sandbox_is_refused(home, managed):
     home.nest("init", "--objective", "Greet", "--set", "permissions.shell=contained")
 

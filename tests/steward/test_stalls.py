@@ -11,7 +11,7 @@ from nest.org import duties, events, mail
 from nest.steward import loop
 from nest.store import processes
 from tests import costs
-from tests.working import finish, needs, stages, start_plan
+from tests.working import edit, finish, needs, on_main, stages, start_plan
 
 
 def alarms(scene, containing=""):
@@ -150,6 +150,23 @@ def test_a_duty_that_keeps_failing_reaches_the_human(office, scene):
         steward.carry_out(("test", "(merge)"), lambda: 1 / 0)
 
     assert len(alarms(scene, "keeps failing at a step of its own (test (merge))")) == 1
+
+
+def test_work_is_kept_when_the_repository_is_renamed_during_a_halt(office, scene, monkeypatch):
+    office.init()
+    office.hire("ann")
+    edit(office, "ann", draft="half")
+    scene.kill("ann")
+    office.nest("halt")
+    office.steward()
+
+    office.repo = office.repo.rename(office.repo.with_name("renamed"))
+    monkeypatch.chdir(office.repo)
+    office.nest("resume")
+    scene.wait(seconds=5)
+    finish(office, "ann", rest="whole")
+
+    assert on_main(office) == ["draft.txt", "rest.txt"]
 
 
 def test_a_turn_that_claude_code_continues_after_a_usage_limit_counts_against_the_budget(office):
