@@ -38,7 +38,10 @@ def _stage_for_refinery(org: Org, task: Task, refinery: Member | None) -> None:
         path, branch = trees.create(org.root, org.name, REFINERY, tip)
     try:
         merge.stage(path, tip, submission.commit, submission.base)
-        running.set_up(org, path)  # the conflict may be what breaks it, so its failure is the refinery's to see
+        if running.set_up(org, path) and git.conflicts(path):  # conflict markers can break it, so it runs without them
+            merge.stage(path, tip, tip, kept=saving.snapshot(path))
+            running.set_up(org, path)
+            merge.stage(path, tip, submission.commit, submission.base, kept=saving.snapshot(path))
         if (newer := branches.latest(org, task.owner)) != tip:
             merge.stage(path, tip := newer, submission.commit, submission.base, kept=saving.snapshot(path))
         labels.name_sides(org, task, path, tip)

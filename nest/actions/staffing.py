@@ -77,6 +77,7 @@ def _outcome(org: Org) -> str:
     landed = [task for task in planned if task.stage == "landed"]
     branch = state.branch if state.branch and not state.behind else layout.integration(org.name)
     lines = [f"The plan has ended: {len(landed)} of {len(planned)} tasks have landed on {branch}."]
+    lines[0] += f" The org has spent ${state.spent:.2f}."
     lines += [f"{state.branch} could not follow."] if state.behind else []
     planner = state.members.get(state.planner)
     if landed and planner and planner.workspace.base == branches.latest(org, HUMAN):

@@ -22,7 +22,7 @@ MAIL = (
 )
 WITH_PERSON = (
     "A person is in this session. The last message of each turn is filed as your report to {supervisor}. "
-    "Run `nest` alone on its line."
+    "Give each `nest` command a shell call of its own."
 )
 PLAN_FIRST = "Change no file until {supervisor} approves your plan: study, then end your turn with the plan."
 

@@ -12,7 +12,7 @@ REPORTING = (
     "its text. That {lands}ends your turn, so write no last message. With `--status blocked`, the text is a question "
     "for {supervisor}."
 )
-ALONE = " Run `nest` alone on its line."
+ALONE = " Give each `nest` command a shell call of its own."
 READ_ONLY = "You are read-only: change no file."
 LONGEST_COMMAND = 600
 

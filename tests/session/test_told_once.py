@@ -54,9 +54,10 @@ def test_a_virtualenv_that_comes_to_ignore_itself_is_not_taken_for_lost_work(off
     assert office.git("ls-tree", "--name-only", "main").split() == ["README.md", "a.txt"]
 
 
-def test_the_refinery_is_shown_the_conflicts_that_it_has(office):
+def test_the_refinery_is_shown_its_conflicts_and_is_set_up_in_spite_of_them(office):
     user_commits(office, a=LINES)
-    office.init()
+    (office.repo / ".git/info/exclude").write_text("installed\n")
+    office.init("merge.setup=! grep -q '<<<' a.txt && touch installed")
     for name in ("ann", "bob"):
         office.hire(name)
 
@@ -65,6 +66,7 @@ def test_the_refinery_is_shown_the_conflicts_that_it_has(office):
 
     told = office.launches[-1].context
     assert "a.txt:7\nline 7\nline 8\n<<<<<<< landed: task 1" in told and "by bob" in told and "line 15" not in told
+    assert Path(office.member("refinery").workspace.cwd, "installed").exists()
 
 
 @pytest.mark.parametrize(("status", "ends"), [("done", True), ("blocked", True), ("progress", False)])
