@@ -9,10 +9,14 @@ import subprocess
 import pytest
 
 from nest.store import log, processes
+from nest.workspace import layout
 from tests.office import PromptSteward
-from tests.working import GREEN, finish, on_main, states, submit, user_commits, write
+from tests.working import GREEN, finish, on_main, stages, states, submit, user_commits, write
 
 SHARES = 3  # of the steps, so that they can run side by side
+# A kill just after one of these leaves what a kill just before it does.
+READS = set("rev-parse merge-base rev-list diff-tree ls-files cat-file check-attr config var show log status".split())
+MOVES_A_BRANCH = {"--ff-only", "nest: fast-forward"}
 
 
 def run_queue(office):
@@ -22,8 +26,19 @@ def run_queue(office):
         pass
 
 
-def run_until_killed(office, step, notes):
-    """A step is just after a process has started, or just before or after a write to the log. False if none is left."""
+def changes_something(command):
+    return isinstance(command, str) or READS.isdisjoint(command)
+
+
+def decides_something(command):
+    return isinstance(command, str) or not MOVES_A_BRANCH.isdisjoint(command)
+
+
+def run_until_killed(office, step, notes, counts):
+    """A step is just after a process that `counts` has started, or just before, amid or after a write to the log.
+
+    False if none is left.
+    """
     if child := os.fork():
         killed = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         assert killed in (0, -signal.SIGKILL)
@@ -37,29 +52,46 @@ def run_until_killed(office, step, notes):
             notes.write_text(str(pid))
             os.kill(os.getpid(), signal.SIGKILL)
 
+    def starting(process, command, **options):
+        start(process, command, **options)
+        if counts(command):
+            mortal(process.pid)
+
+    def appending(path, batch, now):
+        mortal()
+        offset = append(path, batch[:1], now)
+        if batch[1:]:
+            if batch[0].type == batch[1].type:  # a write for a whole batch of tasks is cut short
+                mortal()
+            append(path, batch[1:], now)
+        mortal()
+        return offset
+
     code = 1
     try:
-        subprocess.Popen.__init__ = lambda self, *args, **options: start(self, *args, **options) or mortal(self.pid)
-        log.append = lambda *args: (mortal(), append(*args), mortal())[1]
+        subprocess.Popen.__init__, log.append = starting, appending
         run_queue(office)
         code = 0
     finally:
         os._exit(code)
 
 
-def recoveries(office, share):
+def recoveries(office, share, counts=changes_something):
     """From the same start each time: kill the steward at a step, start the next, and yield the step."""
     aside = office.repo.parent
-    shutil.copytree(office.repo, aside / "before")
+    copies = {office.repo: aside / "repo before", layout.site(str(office.repo), "acme"): aside / "worktrees before"}
+    for folder, copy in copies.items():
+        shutil.copytree(folder, copy)
     for step in itertools.count(share, SHARES):
-        shutil.rmtree(office.repo)
-        shutil.copytree(aside / "before", office.repo)
+        for folder, copy in copies.items():
+            shutil.rmtree(folder)
+            shutil.copytree(copy, folder)
         os.chdir(office.repo)
-        killed = run_until_killed(office, step, aside / "orphan")
+        killed = run_until_killed(office, step, aside / "orphan", counts)
         run_queue(office)
         yield step
         if not killed:
-            assert step > 20
+            assert step > 10
             return
 
 
@@ -88,6 +120,25 @@ def test_the_target_stays_green_and_each_task_lands_once(office, work, lands, sh
         assert office.git("log", "--format=%s", "main").count("The task of bob") == lands
         assert office.nest("inbox").count("Task 2 by bob is merged") == lands
         assert office.git("status", "--porcelain") == "?? draft.txt"
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+def test_a_batch_lands_once_and_without_its_culprit(office, share):
+    """The steps within a task's merge are those of the test above. These are the runs, the verdicts and the moves."""
+    office.init(f"merge.test={GREEN}")
+    work = {"ann": {"one": "red", "other": "together"}, "bob": {"b": "bob's"}, "cat": {"c": "cat's"}}
+    for name in work:
+        office.hire(name)
+    for name, files in work.items():
+        submit(office, name, **files)
+
+    for step in recoveries(office, share, decides_something):
+        every_tip_was_green(office)
+        assert stages(office) == ["troubled", "landed", "landed"], step
+        subjects = office.git("log", "--format=%s", "main").splitlines()
+        assert sorted(subjects) == ["Start", "The task of bob", "The task of cat"], step
+        assert office.nest("inbox").count(" is merged, tested, on main") == 2, step
+        assert (office.git("status", "--porcelain"), office.org.state.damaged) == ("", 0)
 
 
 @pytest.mark.parametrize("share", range(SHARES))
