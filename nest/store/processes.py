@@ -100,7 +100,7 @@ def bearers(name: str, value: str) -> list[int]:
 
 
 def exists(pid: int, born: str) -> bool:
-    if pid <= 0:
+    if not 0 < pid < 1 << 31:  # a damaged log may hold any number
         return False
     if PROC or sys.platform == "win32":  # on Windows, signal 0 is Ctrl-C
         return bool(born) and birth(pid) == born

@@ -3,6 +3,8 @@
 import json
 import sys
 
+import pytest
+
 from nest.rehearsal.home import NEST
 from nest.rehearsal.script import bash
 from tests.live.org import found, reported
@@ -90,3 +92,14 @@ def test_doctor_names_a_dialog_that_waits_and_the_server_that_it_asks_about(home
     home.api.script(None, bash("python3 -c 'print(1)'"))
     home.terminal("claude", "--permission-mode", "default", "Count.")
     home.until(lambda: f"a session in {home.repo} waits: " in dialogs()[0], "doctor to see the prompt")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS has its sandbox built in")
+def test_with_no_sandbox_run_names_the_install_command_and_offers_auto_mode(home):
+    (home.path / ".config/nest/consent.json").unlink()
+
+    terminal = home.terminal(*NEST, "run", "--objective", "Greet", env={"PATH": str(home.bin)})
+
+    home.until(lambda: "yes or no" in terminal.screen(), "the question")
+    shown = " ".join(terminal.screen().split())
+    assert "apt-get install bubblewrap socat" in shown and "auto mode?" in shown and home.api.requests == []

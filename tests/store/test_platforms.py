@@ -57,6 +57,7 @@ def test_a_process_is_known_by_its_birth_and_a_stranger_with_its_id_is_spared(ei
         born = processes.birth(process.pid)
         assert born and processes.exists(process.pid, born) and process.pid in processes.children(os.getpid())
 
+        assert not processes.exists(10**30, born)
         processes.end(process.pid, "another time")
         assert process.poll() is None
 
