@@ -50,12 +50,12 @@ export function cancel(task, view) {
 
 export function unlock({ acts, live, home }, view) {
   if (!acts || !live || view.unlocked) return [];
-  const label = "The code from the terminal";
+  const label = "The code";
   const field = { name: "code", type: "password", autocomplete: "one-time-code", required: true };
   // A browser keeps what it remembers in a file, which a member on the same machine could read.
   const remember = h("label", h("input", { name: "remember", type: "checkbox" }), " Remember it: no member runs here");
   const input = h("input", { ...field, placeholder: label, "aria-label": label });
-  const parts = [h("span", "To answer here:"), input, location.origin !== home && remember];
+  const parts = [h("span", "To answer here, type the code from the terminal:"), input, location.origin !== home && remember];
   return [form("unlock", {}, parts, button(".main", "unlock", "Unlock", view))];
 }
 
