@@ -6,7 +6,7 @@ from nest.actions import approvals, plans, requests
 from nest.cli import editing
 from nest.cli.invocation import Invocation
 from nest.cli.parsing import Misused, argument, command, flag, number
-from nest.org.state import Request
+from nest.org.state import HUMAN, Request
 
 IDS = argument("ids", "the requests, as status and the inbox show them", type=number, nargs="+", metavar="ID")
 
@@ -33,7 +33,8 @@ def approve(call: Invocation) -> None:
     done = approvals.answer_each(org, caller, asked, lambda key: approvals.approve(org, caller, key, call.args.always))
     allowed = org.charter["permissions.allow"]
     rules = ([rule for rule in allowed if rule not in had] or allowed[-1:]) if call.args.always and done else []
-    said = [f"Approved {request.id}, {_about(request)}." for request in done]
+    verb = "Your person approved" if caller.person and caller.name != HUMAN else "Approved"
+    said = [f"{verb} {request.id}, {_about(request)}." for request in done]
     said += [f"Every hire now has the rule {rule}." for rule in rules]
     said += [f"Plan {key} is the human's own, so it has already started." for key in begun]
     ids = [*(request.id for request in done), *begun]

@@ -32,6 +32,7 @@ _OTHERS = (("Cargo.toml", "Cargo", "cargo fetch"), ("go.mod", "Go", "go mod down
 _REQUIREMENTS = (
     *("requirements.txt", "requirements-dev.txt", "requirements_dev.txt", "dev-requirements.txt"),
     *("requirements-test.txt", "test-requirements.txt", "requirements/dev.txt", "requirements/test.txt"),
+    "tests/requirements.txt",
 )
 _FOR_TESTS = ("dev", "test", "tests", "testing")  # the usual names of an extra or a dependency group
 VIRTUALENV = "python3 -m venv .venv"
