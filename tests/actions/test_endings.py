@@ -134,6 +134,11 @@ def test_retiring_does_not_finish_a_task_before_its_children(office):
 def test_work_that_is_canceled_while_its_tests_run_does_not_land(office, monkeypatch):
     office.init("merge.test=true")
     office.hire("ann")
-    monkeypatch.setattr(running, "test", lambda org, _: tasking.cancel(Org(org.folder), Caller("human"), 1) or ("", ""))
+
+    def test(org, _):
+        tasking.cancel(Org(org.folder), Caller("human"), 1)
+        return running.Outcome("", "")
+
+    monkeypatch.setattr(running, "test", test)
     finish(office, "ann", bad="x")
     assert on_main(office) == [] and states(office) == ["canceled"]
