@@ -63,12 +63,14 @@ def ensure_steward(org: Org) -> None:
     import subprocess
 
     from nest.store import programs
+    from nest.workspace import commands
 
+    marks = (MARK, commands.MARK)  # with one of these, it would end with the hire or the gate that started it
     with open(org.path(place.FAULTS), "ab") as faults:
         programs.detached(
             [*place.nest_command(), "steward", org.folder],
             cwd=org.root,
-            env={name: value for name, value in os.environ.items() if name != MARK},  # or it would end with the hire
+            env={name: value for name, value in os.environ.items() if name not in marks},
             stdin=subprocess.DEVNULL,
             stdout=faults,
             stderr=faults,

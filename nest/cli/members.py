@@ -23,7 +23,7 @@ from nest.steward import keeper
 from nest.store import finding, place, processes, programs, settings
 from nest.store.org import Org
 from nest.views import text
-from nest.workspace import git
+from nest.workspace import git, layout
 
 PATIENCE = 100.0  # seconds; a session's shell gives a command 120
 TERMINAL = r"TERM|COLORTERM|TMUX|STY$|SSH_(TTY|CONNECTION)|LANG|LC_|(WAYLAND_)?DISPLAY"  # variables that describe one
@@ -133,7 +133,7 @@ def attach(call: Invocation) -> None:
         raise Refused(f"{member.name} has no session yet; `nest status` says why")
     if not member.session.job and processes.alive(member) and not keeper.holds(org, member):
         raise Refused(f"{member.name}'s session is in use elsewhere; `nest inspect {member.name}` shows it")
-    occupant, cwd = harness.occupant(member), member.workspace.cwd
+    occupant, cwd = harness.occupant(member), layout.in_folder(member.workspace.cwd, org.folder)
     occupant.folder = org.path("members", member.name)
     words = harness.get(member.backend).attach(occupant)
     kept = os.path.isfile(os.path.join(occupant.folder, keeper.LOCK)) and not member.attended

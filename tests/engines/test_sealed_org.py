@@ -165,6 +165,9 @@ def test_nests_own_git_runs_and_writes_nothing_that_a_sealed_member_planted(offi
     victim.write_text("kept")
     Path(office.git("rev-parse", "--absolute-git-dir", cwd=tree), "COMMIT_EDITMSG").symlink_to(victim)
 
+    assert "a git repository of its own" in office.nest("task", "done", by="ann", code=1)
+    office.git("update-index", "--force-remove", "inner", cwd=tree)
+    (tree / "inner/.git").rename(tmp_path / "aside")
     office.nest("report", "--status", "done", "--summary", "Chosen text", by="ann", code=int(sandbox == "true"))
 
     assert (ran.exists(), victim.read_text() != "kept") == (sandbox == "false",) * 2
