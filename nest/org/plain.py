@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?"
+_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[ -/]*[0-~])?"
 
 
 def uncoloured(text: str) -> str:
@@ -17,4 +17,5 @@ def title(text: str) -> str:
     """One line with no control character, since a title goes into prompts and commit messages."""
     if text.isprintable():
         return text
-    return " ".join("".join(" " if c < " " or "\x7f" <= c <= "\x9f" else c for c in uncoloured(text)).split())
+    words = "".join(" " if c < " " or "\x7f" <= c <= "\x9f" else c for c in uncoloured(text)).split()
+    return " ".join(words) or "(untitled)"
