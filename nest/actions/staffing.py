@@ -84,7 +84,8 @@ def _outcome(org: Org) -> str:
         lines.append("Your worktree has it all.")
     for task in sorted(planned, key=lambda task: task.stage == "landed")[:MOST_NAMED]:
         commit = (task.submission.end or task.submission.tested_commit)[:10]
-        fate = f"is commit {commit} ({task.result})" if task.stage == "landed" else tasks.fate(task)
+        how = task.result + ", after the refinery resolved it" * task.submission.by_refinery
+        fate = f"is commit {commit} ({how})" if task.stage == "landed" else tasks.fate(task)
         lines.append(f"Task {task.id} ({task.title}) {fate}.")
     if landed and test:
         runs = evidence.runs(org, max(landed, key=lambda task: task.submission.tested_at))

@@ -138,7 +138,7 @@ def stage(tree: str, target: str, commit: str, base: str = "", kept: Sequence[st
     onto, commit, base = require(tree, target), require(tree, commit), base and require(tree, base)
     tips = [*saving.snapshot(tree), resolve(tree, "refs/heads/" + own)]
     saving.save(tree, layout.ref_for("leftovers", tree), tips, [onto, *kept])
-    trees.reset(tree, onto)
+    trees.reset(tree, onto, keep=trees.installed(tree))
     git(tree, "update-ref", "refs/heads/" + own, onto)
     git(tree, "symbolic-ref", "HEAD", "refs/heads/" + own)
     clashes = _apply(tree, onto, commit, _fork(tree, onto, commit, base))

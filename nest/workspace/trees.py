@@ -5,13 +5,24 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nest.errors import Refused
 from nest.store import files, place
 from nest.workspace import layout, saving, submodules
-from nest.workspace.git import SEQUENCES, attempt, common_dir, git, git_dir, names, require, resolve
+from nest.workspace.git import (
+    SEQUENCES,
+    attempt,
+    byproducts,
+    common_dir,
+    git,
+    git_dir,
+    is_cache,
+    names,
+    require,
+    resolve,
+)
 from nest.workspace.layout import branch_for, ref_for, tree_path
 
 # Lines for the files in .git/info. Members add to the context file side by side, which is no conflict.
@@ -57,8 +68,16 @@ def drop_scratch(root: str, org: str, name: str) -> None:
     _discard(root, tree_path(root, org, "scratch", name))
 
 
-def reset(tree: str, commit: str) -> None:
-    """Detach at `commit`, dropping all else but ignored files, whatever a killed git left behind."""
+def installed(tree: str) -> list[str]:
+    """The top folders that git does not ignore, though all that is new in them is set-up's, such as a virtualenv."""
+    made = byproducts(tree)
+    new = names(git(tree, "ls-files", "-z", "--others", "--exclude-standard")) if made else []
+    others = {path.partition("/")[0] for path in new if path not in made and not is_cache(path)}
+    return sorted({path.partition("/")[0] for path in new if "/" in path and path in made} - others)
+
+
+def reset(tree: str, commit: str, keep: Sequence[str] = ()) -> None:
+    """Detach at `commit`, dropping all else but ignored files and `keep`, whatever a killed git left behind."""
     branch_for(tree)
     admin = Path(git_dir(tree))
     for lock in admin.glob("*.lock"):
@@ -66,7 +85,7 @@ def reset(tree: str, commit: str) -> None:
     for name in SEQUENCES:
         shutil.rmtree(admin / name, ignore_errors=True)
     git(tree, "checkout", "--quiet", "--force", "--detach", commit, "--")
-    git(tree, "clean", "-ffdq")
+    git(tree, "clean", "-ffdq", "--", ".", *(f":(top,literal,exclude){folder}" for folder in keep))
     submodules.follow(tree, force=True)
 
 

@@ -56,8 +56,7 @@ def test_a_virtualenv_that_comes_to_ignore_itself_is_not_taken_for_lost_work(off
 
 def test_the_refinery_is_shown_its_conflicts_and_is_set_up_in_spite_of_them(office):
     user_commits(office, a=LINES)
-    (office.repo / ".git/info/exclude").write_text("installed\n")
-    office.init("merge.setup=! grep -q '<<<' a.txt && touch installed")
+    office.init("merge.setup=! grep -q '<<<' a.txt && mkdir -p env && touch env/tool")
     for name in ("ann", "bob"):
         office.hire(name)
 
@@ -66,7 +65,9 @@ def test_the_refinery_is_shown_its_conflicts_and_is_set_up_in_spite_of_them(offi
 
     told = office.launches[-1].context
     assert "a.txt:7\nline 7\nline 8\n<<<<<<< landed: task 1" in told and "by bob" in told and "line 15" not in told
-    assert Path(office.member("refinery").workspace.cwd, "installed").exists()
+    assert Path(office.member("refinery").workspace.cwd, "env/tool").exists()
+    finish(office, "refinery", a="by both")
+    assert office.git("ls-tree", "--name-only", "main").split() == ["README.md", "a.txt"]
 
 
 @pytest.mark.parametrize(("status", "ends"), [("done", True), ("blocked", True), ("progress", False)])
