@@ -22,6 +22,14 @@ _UNPRINTABLE = re.compile(
     "\x1b\\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 _TRAILER = re.compile(r"[A-Za-z][\w-]*-[\w-]+: \S|BREAKING CHANGE: |(Fixes|Closes|Refs):? #?\d")
+_GITS_TRAILER = re.compile(r"[\w-]+: ")  # one other line in their paragraph, and git reads none
+_ORDERS = {  # what git or GitHub acts on in a message, and how it is then written
+    r"\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s*)(?=(?:[\w.-]+/[\w.-]+)?#\d|GH-\d|https?://\S*/issues/\d)": (
+        r"\1issue "
+    ),
+    r"\[((?:skip|no)\s(?:ci|actions)|(?:ci|actions)\sskip)\]": r"(\1)",
+    r"\A(fixup|squash|amend)!": r"\1",
+}
 
 
 def squashes(org: Org) -> bool:
@@ -30,6 +38,13 @@ def squashes(org: Org) -> bool:
 
 def trailer(org: Org, task: Task) -> str:
     return f"{history.TRAILER}: {org.name}/{task.id}"
+
+
+def harmless(task: Task, text: str) -> str:
+    """A stranger's words must not close an issue or skip the checks, and a member's may be copied from them."""
+    for order, instead in _ORDERS.items() if task.source else ():
+        text = re.sub(order, instead, text, flags=re.IGNORECASE)
+    return text
 
 
 def borne_by(org: Org, task: Task, commit: str) -> str:
@@ -126,18 +141,21 @@ def _whole(org: Org, task: Task, subject: str, body: str, more: list[str]) -> st
     if not _TRAILER.match(credit):
         prose, credit = [*prose, credit], ""
     address = credit.rpartition("<")[2].lower()  # the member's own line for it may name the model
-    kept = [line for line in dict.fromkeys(more) if not history.trailers(line)]
+    more = [harmless(task, line) for line in dict.fromkeys(more) if not history.trailers(line)]
+    kept = [line for line in more if _GITS_TRAILER.match(line)]
     kept += [credit] if credit and not any(line.lower().endswith(address) for line in kept) else []
     body = _wrapped(body)
-    paragraphs = [subject, body, *(text for text in prose if text not in body), "\n".join([*kept, trailer(org, task)])]
-    return "\n\n".join(filter(None, paragraphs))
+    footer = "\n".join(line for line in more if line not in kept and line not in body)
+    paragraphs = [subject, body, *(text for text in prose if text not in body), footer]
+    return harmless(task, "\n\n".join(filter(None, (*paragraphs, "\n".join([*kept, trailer(org, task)])))))
 
 
 def _wrapped(text: str) -> str:
     """Lines that are indented may be code, and stay whole. None may pass for a trailer of nest's."""
     lines = [line.rstrip() for line in _plain(text[:LONGEST_BODY]).strip().split("\n") if not history.trailers(line)]
     wrapper = textwrap.TextWrapper(subjects.LONGEST, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(line if line[:1].isspace() else wrapper.fill(line) for line in lines)
+    wrapped = "\n".join(line if line[:1].isspace() else wrapper.fill(line) for line in lines)
+    return wrapped.replace(f"\n{history.TRAILER}: ", f" {history.TRAILER}: ")
 
 
 def _plain(text: str) -> str:

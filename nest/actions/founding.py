@@ -99,6 +99,16 @@ def close(org: Org, caller: Caller, force: bool) -> None:
     branches.tidy(org)
 
 
+def reopen(org: Org, caller: Caller) -> None:
+    """Under the lock, for new work alone. What the close left unfinished is canceled, or it would now go on."""
+    if not org.state.closed:
+        return
+    left = [task for task in org.state.tasks.values() if stages.allows(task.stage, "cancel")]
+    ended = [events.Moved(member=caller.name, task=t.id, state="canceled", text="the org was closed") for t in left]
+    org.append(*ended, events.Planned(state=""), events.Reopened(member=caller.name))
+    environments.remember(org, caller.name)
+
+
 def _active(org: Org) -> list[str]:
     """What an org should not be closed on. Its executive and its refinery may stay, if they are at rest."""
     members = org.state.members.values()

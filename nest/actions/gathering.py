@@ -10,7 +10,7 @@ from nest.errors import Refused
 from nest.org import chart
 from nest.org.state import Member, Task
 from nest.store.org import Org
-from nest.workspace import git, hooks, submodules, trees, vetting
+from nest.workspace import git, hooks, layout, submodules, trees, vetting
 
 _ABOUT_HOOKS = re.compile(r"hook|husky|pre-commit", re.IGNORECASE)
 
@@ -42,12 +42,14 @@ def commit(org: Org, task: Task, worker: Member, summary: str) -> str:
 def check_left_behind(org: Org, task: Task, scratch: str) -> None:
     """What a retired member left never went through done, so the queue checks it in the same way."""
     former, commit, base = org.state.retired.get(task.owner), task.submission.commit, task.submission.base
-    if not former or commit != git.resolve(org.root, former.workspace.saved_ref) or commits.borne_by(org, task, commit):
+    if not former or not task.submission.left_behind or commits.borne_by(org, task, commit):
         return
     trees.reset(scratch, commit)
     ground = _ground(scratch, base, branches.latest(org, task.owner))
     if said := " ".join(_objections(org, task, scratch, ground, vetting.changes(scratch, ground))):
-        raise Refused(f"what {former.name} left on {former.workspace.saved_ref} cannot land. {said}")
+        saved = former.workspace.saved_ref
+        ref = saved if commit == git.resolve(org.root, saved) else layout.task_ref(org.name, task.id)
+        raise Refused(f"what {former.name} left on {ref} cannot land. {said}")
     if hooks.exist(scratch):
         running.set_up(org, scratch)
         hooks.pass_all(scratch, ground, [commits.squash(org, task).message], org.charter.seconds("merge.timeout"))

@@ -29,7 +29,8 @@ def _begin_merge(org: Org) -> list[Task]:
     if task is None:
         return []
     batch = [each for each in tasks.at(state, "tested", "merging") if _tested_together(each, task)]
-    if not begun and not _test_stands(org, batch):
+    unreviewed = any(tasks.needs_review(state, org.charter, each) for each in batch)  # merge.review has changed
+    if not begun and (unreviewed or not _test_stands(org, batch)):
         signals.commit(org, *(events.Requeued(task=each.id) for each in batch))
         return []
     if news := [events.Merging(task=each.id) for each in batch if each.stage == "tested"]:

@@ -108,11 +108,13 @@ def without(plan: Plan, dropped: set[int]) -> Plan:
     """The plan less the tasks at these indexes. What waited for one of them waits for what it waited for."""
     old = plan["tasks"]
     index = {at: new for new, at in enumerate(at for at in range(len(old)) if at not in dropped)}
+    children = {at: [child for child, task in enumerate(old) if at in task["parent"]] for at in dropped}
 
     def kept(task: dict[str, Any], link: str) -> list[int]:
         found, seen = list(task[link]), set(task[link])
         for at in found:
-            more = [other for other in old[at][link] if other not in seen] if at in dropped else []
+            beyond = [*old[at][link], *children.get(at, ())] if link == "after" else old[at][link]
+            more = [other for other in dict.fromkeys(beyond) if other not in seen] if at in dropped else []
             seen.update(more)
             found += more
         return [index[at] for at in found if at in index]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from typing import Any, NamedTuple
 
-from nest.actions import backlogs, branches, consent, plans, signals
+from nest.actions import backlogs, branches, consent, founding, plans
 from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.org import events, tasks
@@ -109,8 +109,7 @@ def take_feedback(org: Org, caller: Caller, way: Route) -> tuple[int, str]:
         return 0, pull["html_url"]
     plan = plans.checked({"tasks": list(new.values())}, "the feedback")
     with org:
-        if org.state.closed:
-            signals.commit(org, events.Reopened(member=caller.name))
+        founding.reopen(org, caller)
         return plans.propose(org, caller, plan), pull["html_url"]
 
 

@@ -67,10 +67,12 @@ def prolong(org: Org, member: Member, why: Literal["status", "gate"], message: s
 def conclude(org: Org, name: str, unless_busy: bool = False) -> None:
     """A hire's `nest` call has said all that there is to say. Its turn ends with the call, which saves a request.
 
-    With `unless_busy`, one that still holds a task goes on.
+    With `unless_busy`, one that still holds a task goes on. So does a reviewer, whose verdict is its last message.
     """
     member = org.state.members.get(name)
-    if member and not (member.attended or member.turn.typed or (unless_busy and tasks.held_by(org.state, member))):
+    if member is None or member.attended or member.turn.typed or member.reviews:
+        return
+    if not (unless_busy and tasks.held_by(org.state, member)):
         org.append(events.Concluded(member=name))
 
 

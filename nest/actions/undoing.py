@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nest.actions import commits, evidence, tasking
+from nest.actions import commits, evidence, founding, tasking
 from nest.actions.callers import Caller
 from nest.errors import Refused
 from nest.org import events, stages, tasks
@@ -23,8 +23,8 @@ def undo(org: Org, caller: Caller, key: int) -> Task:
             org.root, f"{change.base}^{{tree}}", [change.tip], _message(org, undoing, task, change)
         )
         text = f"{title}\n\nTake out what that task changed, and keep all that has landed since."
+        founding.reopen(org, caller)
         org.append(
-            *[events.Reopened(member=caller.name)] * org.state.closed,
             events.Added(member=caller.name, task=undoing.id, title=title, text=text, undoes=key),
             events.Taken(member=NEST, task=undoing.id),
         )
@@ -54,6 +54,7 @@ def _message(org: Org, undoing: Task, task: Task, change: Change) -> str:
     """As `git revert` words it, which commit linters know."""
     reverted = change.commits()
     subject = reverted[-1].subject if len(reverted) == 1 else " ".join(task.title.split())
+    subject = commits.harmless(task, subject)
     lines = "\n".join(f"This reverts commit {commit.id}." for commit in reverted[-20:])
     return f'Revert "{subject}"\n\n{lines}\n\n{commits.trailer(org, undoing)}\n'
 

@@ -121,13 +121,14 @@ def _end(org: Org, call: Invocation, cut_short: int) -> int:
     """Show the result, and return the exit code."""
     if cut_short:  # a merge that has begun is seen through
         wait(org, lambda: not tasks.at(org.state, *stages.PAST_RECALL))
+    if call.args.unattended:  # whoever takes it up again is there, even if it has closed meanwhile
+        _set_unattended(org, False)
     ended = _conclude(org)
     code = cut_short or (NEEDS_YOU if ended["needs"] else UNFINISHED if ended["not_landed"] else 0)
     said = progress.ending(ended)
     if call.args.unattended:
         ended["denied"], ended["summary"] = summary.denied(org), org.path("summary.md")
         _leave_summary(ended["summary"], summary.as_markdown(ended, OUTCOMES[code]).encode(errors="replace"))
-        _set_unattended(org, False)  # whoever takes it up again is there
         said += f"\n\nThe summary is in {ended['summary']}"
     call.show(said, **ended)
     return code

@@ -69,7 +69,8 @@ class Turn(Record):
     waits_for: Wait = ""
     halted_midway: bool = False
     dialog: str = ""  # what its terminal is asking its person
-    concluded: bool = False  # a `nest` call has said all that there is to say, so no request need follow
+    concluding: bool = False  # a `nest` call has said all that there is to say, so no request need follow
+    concluded: bool = False  # and the batch of calls that has just returned held that call
 
     def begin(self, now: float, typed: bool) -> None:
         self.end(now)
@@ -85,7 +86,7 @@ class Turn(Record):
         """However it ends. A turn that is cut short keeps its first message for the next one."""
         self.dialog = ""
         self.last_seen, self.call_deadline, self.action, self.status_mail, self.waits_for = now, 0.0, "", 0, ""
-        self.concluded = False
+        self.concluding = self.concluded = False
 
     def complete(self, now: float, waits_for: Wait, last_message_hash: int) -> None:
         self.end(now)

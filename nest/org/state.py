@@ -75,6 +75,7 @@ class Submission(Record):
     position: int = 0  # in the log, which is its place in the queue
     since: float = 0.0
     resolutions: int = 0  # by the refinery, since its owner submitted it
+    left_behind: bool = False  # by a retired member, so it may never have gone through done
     suspect: bool = False  # it was in a run that failed
     failed: Sequence[str] = ()  # the key of each such run in which it was the last task
     # Of its review, so that a pass holds for this change only:

@@ -51,6 +51,7 @@ def _drop_nudges(s: State, m: Member) -> None:
 def returned(s: State, m: Member, e: events.Returned) -> None:
     turn = m.turn
     turn.last_seen, turn.action, turn.batch_began = e.t, "", 0.0
+    turn.concluded, turn.concluding = turn.concluding and not e.subagent, False
     if not e.subagent:  # a subagent's parent may be in a long call meanwhile
         turn.call_deadline, turn.dialog = 0.0, ""
     if e.call:  # a call that is not among the last few ends every cycle
@@ -69,7 +70,7 @@ def reminded(s: State, m: Member, e: events.Reminded) -> None:
 
 
 def concluded(s: State, m: Member, e: events.Concluded) -> None:
-    m.turn.concluded = True
+    m.turn.concluding = True
 
 
 def stopped(s: State, m: Member, e: events.Stopped) -> None:

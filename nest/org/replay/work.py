@@ -157,6 +157,7 @@ def submitted(s: State, m: Member, e: events.Submitted) -> None:
     task.submission = Submission(
         commit=e.commit, base=e.base, target=e.target, position=s.position, since=e.t, resolutions=resolutions
     )
+    task.submission.left_behind = m.phase == "retired"
     task.trouble, m.workspace.touched = "", False
     if by_refinery:
         m.workspace.base, m.resolutions = e.commit, m.resolutions + 1
