@@ -20,14 +20,27 @@ def test_the_generated_pages_are_current():
 
 
 def test_the_log_format_has_every_event():
-    cells = re.findall(r"^\| (`.*?) \|", (reference.DOCS / "log-format.md").read_text(), re.MULTILINE)
+    table = (reference.DOCS / "architecture.md").read_text().partition("\n### Events\n")[2]
+    cells = re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)
     assert set(replay.HANDLERS) <= set(re.findall(r"`(\w+)`", " ".join(cells)))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", re.sub(r"(?ms)^```.*?^```", "", page.read_text()))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @every_page
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / link if link else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), f"{link}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    table = (ROOT / "README.md").read_text().partition("\n## Manual\n")[2]
+    assert set(re.findall(r"\(docs/(.+?)\)", table)) == {page.name for page in reference.DOCS.glob("*.md")}
 
 
 @every_page

@@ -36,7 +36,7 @@ def service(monkeypatch):
 
 
 def follow(office, service, word):
-    (line,) = re.findall(rf"^nest config --set notify=.*{word}.*", (DOCS / "dashboard.md").read_text(), re.MULTILINE)
+    (line,) = re.findall(rf"^nest config --set notify=.*{word}.*", (DOCS / "watching.md").read_text(), re.MULTILINE)
     office.init()
     office.nest(*shlex.split(re.sub(r"https://[^/]+", service.url, line))[1:])
     office.hire("api")

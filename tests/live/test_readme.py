@@ -29,7 +29,7 @@ def test_the_first_two_commands_are_the_demo_and_the_tests():
 
 def test_the_rest_do_what_it_says(home):
     _, install, [run], [start], later, [team, pr] = blocks()
-    [join], small = blocks("docs/joining.md")[:2]
+    [join], small = blocks("docs/members.md")[:2]
     (home.bin / "nest").write_text(f'#!/bin/sh\nexec {sys.executable} "{PLUGIN}/nest/__main__.py" "$@"\n')
     (home.bin / "nest").chmod(0o755)
 

@@ -26,7 +26,7 @@ def test_the_manuals_workflow_runs_in_a_fresh_clone_until_its_time_is_up(home):
     home.api.script("task-2", hang())
     home.api.script("review-1", "VERDICT: pass")
 
-    manual = (Path(__file__).parents[2] / "docs" / "unattended.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "pull-requests.md").read_text()
     words = shlex.split(re.search(r"(?s)nest (run --unattended --timeout 30m --from.*?)\n +env:", manual)[1])
     words = [{"merge.test=npm test": "merge.test=true"}.get(word, word) for word in words if "npm ci" not in word]
     words[words.index("--branch") + 1] = "result"

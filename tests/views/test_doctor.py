@@ -157,6 +157,6 @@ def test_live_names_what_broke_and_exits_1(machine, monkeypatch, capsys):
 
 
 def test_the_manual_lists_every_live_check_and_the_releases():
-    page = (Path(__file__).parents[2] / "docs/claude-code.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/harnesses.md").read_text("utf-8").partition("\n## Codex\n")[0]
     assert dict(re.findall(r"(?m)^\| `(\w+)` \| (.+?) \|", page)) == assumptions.FACTS
     assert f"{claude_install.OLDEST} or later" in page and claude_install.NEWEST in page

@@ -3,7 +3,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-PAGE = Path(__file__).parents[2] / "docs/uninstalling.md"
+PAGE = Path(__file__).parents[2] / "docs/installing.md"
 
 
 def test_the_manual_s_commands_leave_the_repository_as_it_was_but_for_what_landed(office):

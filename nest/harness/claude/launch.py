@@ -1,4 +1,4 @@
-"""Claude Code's command line. docs/claude-code.md has the facts behind each flag."""
+"""Claude Code's command line. docs/harnesses.md has the facts behind each flag."""
 
 from __future__ import annotations
 
