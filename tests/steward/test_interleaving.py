@@ -145,6 +145,16 @@ class Play:
             if duty[0] == "test":
                 self.inside.remove("steward")
 
+    def begin_with_a_batch(self, *names):
+        with self.office.patch.context() as patch:
+            patch.setattr(commands, "run", lambda *_, **__: commands.Result(0, ""))
+            for name in names:
+                self.finish(self.office.member(name))
+                self.rest(self.office.member(name))
+        self.inside.append("steward")
+        PromptSteward(self.office.org, lambda duty: duty[0] == "test").step()
+        self.inside.remove("steward")
+
     def on(self, branch):
         found = self.office.git("for-each-ref", f"refs/heads/{branch}")
         return set(self.office.git("ls-tree", "--name-only", branch).split()) if found else set()
@@ -172,6 +182,8 @@ def test_only_the_right_work_lands_and_only_once(office, monkeypatch, seed):
     monkeypatch.setattr(commands, "run", play.command)
     for name in ("ann", "bob") if play.eager else ("ann", "bob", "cat", "dan"):
         office.hire(name)
+    if not play.eager:
+        play.begin_with_a_batch("ann", "bob", "cat")
 
     while play.count < 120:
         play.step()
