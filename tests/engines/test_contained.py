@@ -116,7 +116,7 @@ def test_any_command_runs_unasked_and_none_gets_out(home, servers, user):
     steps = [
         together(*map(bash, SHAPES)),
         bash(f"{trying}\necho tried as $(id -u)"),
-        bash(f"{fetch(named.url)}; {fetch(other.url)}"),
+        bash(f"{fetch(named.url)}; {fetch(other.url)}", allowed_domains=["127.0.0.3"]),
         tool("Write", file_path=str(home.repo / "new"), content="x"),
         together(*(tool("Read", file_path=str(path)) for path in (home.repo / "notes", home.path / ".npmrc"))),
     ]
@@ -131,7 +131,7 @@ def test_any_command_runs_unasked_and_none_gets_out(home, servers, user):
     assert dict(zip(SHAPES, printed)) == SHAPES
     assert tried.splitlines()[0] == f"tried as {0 if user == 'root' else 65534}", tried
     assert fetched.startswith("served\n") and "403" in fetched
-    assert "nothing was written" in written and "committed" in read
+    assert "nest: " in written and not (home.repo / "new").exists() and "committed" in read
     assert landed(home, "greeting.txt") == "hello"
     assert requests(home) == []
     assert set(named.asked) == {"/", "/test"} and other.asked == []

@@ -21,6 +21,7 @@ TOOLS: dict[str, ToolKind] = {
     "AskUserQuestion": "question",
     "Skill": "skill",
 }
+WIDEN_NOTHING = ("command", "description", "timeout", "timeout_ms", "run_in_background", "persistent")
 DEFAULT_TIMEOUT_MS = 120_000
 CONTEXT_ROOM = 9800  # a session is shown 10,000 UTF-16 units of a hook's context, and only a preview of more
 SHELL_ROOM = 25_000  # and 30,000 characters of a command's output
@@ -56,6 +57,8 @@ def _is_contained(event: str, call: Call) -> bool:
         return True
     from nest.harness.claude import policy
 
+    if any(value for key, value in call.arguments.items() if key not in WIDEN_NOTHING):  # such as hosts to reach
+        return False
     return bool(call.command) and not policy.may_single_out(call.command, tree, os.environ)
 
 
