@@ -99,14 +99,14 @@ def story(office, good, broken, setup, test, folders=()):
     finish(office, "ann")
     tip = office.git("rev-parse", "main")
     assert office.git("show", "--name-only", "--format=").split() == sorted(good)
-    said = office.nest("report", "--status", "done", "--summary", "Done", by="bob", code=None)
+    office.nest("report", "--status", "done", "--summary", "Done", by="bob", code=None)
     office.stop("bob")
     office.steward()
     assert office.git("rev-parse", "main") == tip and belongings(office, *folders) == before
     office.git("-c", "protocol.file.allow=always", "clone", "--recurse-submodules", ".", "../clone")
     own = 'unset VIRTUAL_ENV; PATH="$PWD/.venv/bin:$PATH"'
     sh(f"{own}; {setup or 'true'} && {test}", office.repo.parent / "clone")
-    return said + office.org.state.tasks[2].trouble
+    return office.org.state.tasks[2].trouble
 
 
 def test_pip_with_an_editable_src_layout(python, office, monkeypatch, tmp_path):
@@ -205,6 +205,19 @@ def test_submodules(office, tmp_path):
     finish(office, "ann", more="on the old library")
     assert office.git("rev-parse", "main:vendor/library") == office.git("rev-parse", "two", cwd=library)
     assert on_main(office) == ["a.txt", "more.txt"] and "stays at" not in office.nest("close", "--force")
+
+
+def test_hooks_submodules_and_signing_in_the_sandbox(office, tmp_path):
+    lay(Path.home(), {".config/nest/settings.json": json.dumps({"permissions.shell": "contained"}), ".ssh/config": ""})
+    library = tmp_path / "library"
+    sh(f"git init -q {library} && cd {library} && echo 1 > value && git add . && git commit -qm One", tmp_path)
+    office.git("-c", "protocol.file.allow=always", "submodule", "add", library, "library")
+    commit(office, {})
+    lay(office.repo / ".git/hooks", {"pre-commit": "#!/bin/sh\ntouch ~/escaped; ! git diff --cached | grep TOKEN"})
+    sign_with_ssh(office, Path.home() / ".ssh/key", "")
+    story(office, {"a.txt": "a"}, {"b.txt": "TOKEN"}, "", "test -e library/value")
+    assert "+TOKEN" in refusal(office, "bob")
+    assert office.git("log", "-1", "--format=%G?") == "G" and not (Path.home() / "escaped").exists()
 
 
 def test_lfs(office):
