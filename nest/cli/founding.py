@@ -141,7 +141,7 @@ def close(call: Invocation) -> None:
     flag("--accept", "accept the commands and rules in the project's settings file"),
 )
 def config(call: Invocation) -> None:
-    """Show each setting and where it came from, or change the open org's charter."""
+    """Show each setting and where it came from, or change the open org's."""
     top, common = finding.repository(call.cwd)
     has_org = call.args.org or any(not org.state.closed for org in call.orgs)
     values = settings.assignments(call.args.set)

@@ -10,7 +10,7 @@ from nest.cli.parsing import Misused, argument, command
 @command(
     "exec",
     "nest exec big -- make test",
-    argument("hands", "their name in the charter", metavar="HANDS"),
+    argument("hands", "their name in the setting `hands`", metavar="HANDS"),
     argument("argv", "the command, after --", nargs="*", metavar="COMMAND"),
     argument("--pass-to", "instead, give your hands to this member", metavar="NAME"),
 )

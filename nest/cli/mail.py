@@ -121,7 +121,7 @@ def heartbeat(call: Invocation) -> None:
     argument("--request", "pass up a request that you hold", type=number, metavar="ID", default=0),
 )
 def escalate(call: Invocation) -> None:
-    """Pass a question up one rung."""
+    """Pass a question to your supervisor."""
     from nest.actions import turns
 
     to = mailing.escalate(call.org, call.caller, call.text(call.args.reason, "reason"), call.args.request)

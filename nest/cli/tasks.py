@@ -93,7 +93,7 @@ def take(call: Invocation) -> None:
 
 @command("task done", "nest task done 3", ANY_ID, argument("--summary", "the result", metavar="TEXT"))
 def done(call: Invocation) -> None:
-    """Finish your task, or accept a subordinate's. Its changes are merged."""
+    """Finish your task, or accept a subordinate's. This submits its work."""
     from nest.actions import finishing
 
     org, caller = call.org, call.caller
