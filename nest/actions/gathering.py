@@ -66,10 +66,16 @@ def _ground(tree: str, base: str, landed: str) -> str:
     return shared if shared and git.contains(tree, shared, base) else base
 
 
+def _asked(org: Org, task: Task) -> str:
+    """What the task asks for. One that its owner wrote, as a follow-up is, has only what others gave that member."""
+    own = [each for each in org.state.tasks.values() if each.owner == task.owner != each.author]
+    return "\n".join(org.text(each.offset) for each in ([task] if task in own else own))
+
+
 def _objections(org: Org, task: Task, tree: str, ground: str, changed: dict[str, bool]) -> Iterator[str]:
     limits = vetting.Limits(org.charter["merge.max_file_mb"], org.charter["merge.max_new_files"])
     yield from vetting.objections(tree, ground, changed, limits)
-    if hooks.exist(tree) and not _ABOUT_HOOKS.search(org.text(task.offset)):
+    if hooks.exist(tree) and not _ABOUT_HOOKS.search(_asked(org, task)):
         rules = hooks.own_files(tree)
         if touched := [path for path in changed if path.startswith(rules)]:
             yield f"It changes the commit hooks ({touched[0]}), which the task does not ask for. Undo that."
@@ -77,7 +83,7 @@ def _objections(org: Org, task: Task, tree: str, ground: str, changed: dict[str,
 
 def _from_elsewhere(org: Org, task: Task, worker: Member, landed: str) -> Iterator[str]:
     """Commits of the user's other branches, or of another member's. A task may ask for a branch by its name."""
-    space, asked = worker.workspace, set(re.findall(r"[\w./-]*\w", org.text(task.offset)))
+    space, asked = worker.workspace, set(re.findall(r"[\w./-]*\w", _asked(org, task)))
     if git.resolve(space.cwd) == space.base:
         return
     team = [m for m in org.state.members.values() if m is worker or worker.name in chart.above(org.state, m.name)]

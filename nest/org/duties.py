@@ -234,9 +234,8 @@ def _under_way(state: State, charter: Charter, alive: set[str], now: float) -> b
         reachable = member.name in alive or not member.attended
         if _needs_watching(member, now) or (reachable and mail.will_wake(state, charter, member)):
             return True
-    if _waits_to_start(state, charter, now) or any(
-        task.stage != "approving" for task in tasks.at(state, *stages.IN_QUEUE)
-    ):
+    for_human = stages.IN_REVIEW if state.tripped else ("approving",)  # no reviewer is hired before `nest resume`
+    if _waits_to_start(state, charter, now) or any(t.stage not in for_human for t in tasks.at(state, *stages.IN_QUEUE)):
         return True
     return any(request.holder != HUMAN for request in state.requests.values())
 

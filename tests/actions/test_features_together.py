@@ -2,14 +2,17 @@
 
 import json
 import signal
+import time
+from pathlib import Path
 
 import pytest
 
 from nest.actions import commits, plan_forms, plans
 from nest.cli.watching import Watch
+from nest.org import duties, events
 from nest.org.state import Task
 from tests.office import PromptSteward
-from tests.working import finish, on_main, stages, start_plan, submit, write
+from tests.working import finish, needs, on_main, stages, start_plan, submit, write
 
 
 def batch_ends(office, name):
@@ -164,3 +167,35 @@ def test_what_waited_for_a_dropped_parent_waits_for_its_children():
     items = [{"title": "Parent"}, {"title": "Child", "parent": 1}, {"title": "Last", "after": [1]}]
 
     assert plan_forms.without(plans.checked({"tasks": items}, "it"), {0})["tasks"][1]["after"] == [0]
+
+
+def test_a_member_cannot_ask_itself_to_change_the_hooks(office):
+    (office.repo / ".husky").mkdir()
+    (office.repo / ".husky/pre-commit").write_text("#!/bin/sh\n! git diff --cached | grep TOKEN\n")
+    (office.repo / ".husky/pre-commit").chmod(0o755)
+    office.git("add", ".husky")
+    office.git("commit", "-m", "Add a check")
+    office.git("config", "core.hooksPath", ".husky")
+    office.init()
+    office.hire("ann")
+    office.nest("hire", "--name", "bob", "--task", "Speed up the pre-commit hook")
+    for name, code in (("ann", 1), ("bob", 0)):
+        finish(office, name, **{name: name})
+        Path(office.member(name).workspace.cwd, ".husky/pre-commit").write_text("#!/bin/sh\n")
+        said = office.nest("report", "--status", "done", "--summary", "Emptied the hook.", by=name, code=code)
+        assert ("does not ask for" if code else "in the merge queue") in said
+
+
+def test_an_org_that_has_stopped_retrying_comes_to_rest_with_work_in_review(office):
+    office.init("merge.review=agent")
+    office.hire("ann")
+    submit(office, "ann", a="a")
+    office.record(events.Tripped())
+    office.steward()
+
+    org = office.org
+    assert stages(office) == ["checked"] and needs(office) == ["nest resume"]
+    assert not duties.in_flight(org.state, org.charter, {"ann"}, time.time())
+    office.nest("resume")
+    office.steward()
+    assert stages(office) == ["reviewing"]
