@@ -60,6 +60,12 @@ def unpushed(root: str, commit: str) -> int:
     return int(git.git(root, "rev-list", "--count", commit, "--not", "--remotes"))
 
 
+def _rewritten(root: str, local: str, pushed: str) -> bool:
+    """Whether the branch once had all that the remote has. A pull would then bring back what the user took out."""
+    tip = git.resolve(root, pushed)
+    return bool(tip) and git.attempt(root, "merge-base", "--fork-point", f"refs/heads/{local}", tip)[1] == tip
+
+
 def push(root: str, remote: Remote, local: str, name: str) -> None:
     options = ["--porcelain", "--no-follow-tags", *["--set-upstream"] * (local == name)]
     command = ["git", "-C", root, "push", *options, "--", remote.name, f"refs/heads/{local}:refs/heads/{name}"]
@@ -67,6 +73,9 @@ def push(root: str, remote: Remote, local: str, name: str) -> None:
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=env, errors="replace")
     if not done.returncode:
         return
+    if "[rejected] (non-fast-forward)" in done.stdout and _rewritten(root, local, f"refs/remotes/{remote.name}/{name}"):
+        step = shlex.join(["git", "push", "--force-with-lease", remote.name, f"{local}:{name}"])
+        raise Refused(f"you have rewritten {local} since it was pushed; to replace it there, `{step}`, and try again")
     if re.search(r"^!.*\[rejected\] \((fetch first|non-fast-forward)\)", done.stdout, re.MULTILINE):
         step = f"git switch {shlex.quote(local)} && git pull --no-rebase {shlex.join([remote.name, name])}"
         raise Refused(f"{remote.name}'s {name} has commits that yours lacks; take them with `{step}`, and try again")

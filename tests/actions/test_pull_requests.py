@@ -222,3 +222,17 @@ def test_a_long_text_gives_up_evidence_and_keeps_the_rest(office, monkeypatch):
 def test_a_remote_is_known_by_its_address(office, url, host, owner):
     office.git("remote", "add", "home", url)
     assert remotes.choose(str(office.repo), "csv") == ("home", host, owner)
+
+
+def test_the_advice_for_a_rejected_push_does_not_bring_back_what_the_user_rewrote(office, origin):
+    landed(office, "--branch", "csv")
+    office.nest("pr")
+    office.git("switch", "csv")
+    office.git("commit", "--amend", "-m", "As the user words it")
+
+    advice = office.nest("pr", code=1).split("`")[1]
+
+    assert advice == "git push --force-with-lease origin csv:csv"
+    office.git(*advice.split()[1:])
+    assert "Pushed csv" in office.nest("pr")
+    assert office.git("log", "--format=%s", "csv", cwd=origin).splitlines() == ["As the user words it", "Start"]
