@@ -57,7 +57,9 @@ def _stage_for_refinery(org: Org, task: Task, refinery: Member | None) -> None:
 
 
 def _hand_over(org: Org, task: Task, refinery: Member | None, placed: events.Placed) -> None:
-    why = labels.conflicts(placed.cwd) or f"The cause: {task.trouble}"
+    shown = labels.conflicts(placed.cwd)
+    # After a failed run, conflicts alone would not say that keeping both sides has been tried.
+    why = shown if shown and not task.submission.failed else f"The cause: {task.trouble}\n{shown}".rstrip()
     said = f"Task {task.id} ({task.title}) by {task.owner} did not land, and is merged into your worktree. {why}"
     referral = (placed, mail.notice(REFINERY, said), events.Referred(member=REFINERY, task=task.id))
     if refinery is None:
