@@ -116,7 +116,8 @@ def test_any_command_runs_unasked_and_none_gets_out(home, servers, user):
     steps = [
         together(*map(bash, SHAPES)),
         bash(f"{trying}\necho tried as $(id -u)"),
-        bash(f"{fetch(named.url)}; {fetch(other.url)}", allowed_domains=["127.0.0.3"]),
+        bash(f"{fetch(named.url)}; {fetch(other.url)}"),
+        bash(fetch(other.url), allowed_domains=["127.0.0.3"]),
         tool("Write", file_path=str(home.repo / "new"), content="x"),
         together(*(tool("Read", file_path=str(path)) for path in (home.repo / "notes", home.path / ".npmrc"))),
     ]
@@ -125,12 +126,12 @@ def test_any_command_runs_unasked_and_none_gets_out(home, servers, user):
     found(home, "permissions.shell=contained", "permissions.hosts=127.0.0.2", f"merge.test={test}")
     hire(home, "claude")
 
-    _, tried, fetched, written, read = results(home, len(steps))
+    _, tried, fetched, widened, written, read = results(home, len(steps))
 
     printed = [result.partition("\n\n<system-reminder>")[0] for result in home.api.of("ann")[1].results]
     assert dict(zip(SHAPES, printed)) == SHAPES
     assert tried.splitlines()[0] == f"tried as {0 if user == 'root' else 65534}", tried
-    assert fetched.startswith("served\n") and "403" in fetched
+    assert fetched.startswith("served\n") and "403" in fetched and "cannot widen" in widened
     assert "nest: " in written and not (home.repo / "new").exists() and "committed" in read
     assert landed(home, "greeting.txt") == "hello"
     assert requests(home) == []
