@@ -204,7 +204,7 @@ def test_a_member_pages_back_through_its_own_history_in_one_plain_form(home, bac
 def test_a_mixed_org_runs_to_merged_code(home, lead, staff):
     hiring = bash(f"nest hire --name bob --backend {staff} --task - <<'EOF'\nWrite the name, $NAME\nEOF")
     home.api.script("bob", bash("echo world > name.txt"), DONE, "The name is in.")
-    rest = [bash("nest inspect bob --search name.txt"), bash("cat name.txt > greeting.txt"), DONE]
+    rest = [bash("nest inspect bob --search 'echo world'"), bash("cat name.txt > greeting.txt"), DONE]
     home.api.script("ann", hiring, then=lambda sent: rest.pop(0) if rest and "is merged" in sent.text else "Waiting.")
     found(home, "merge.test=test -s name.txt")
     hire(home, lead)
