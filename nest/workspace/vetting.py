@@ -19,7 +19,9 @@ _SOURCE = re.compile(
     r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|[ch](pp|c)?|cs|exs?|hs|lua|pl|sh|sql|proto"
     r"|s?css|html|md|json|ya?ml|toml|csv)$"
 )
-_INSTALLED = re.compile(r"\..*|node_modules|__pycache__|venv|.*\.egg-info")  # folders, wherever they are
+# Folders, wherever they are. The sandbox has git ignore .claude and .vscode, which may hold real work.
+_INSTALLED = re.compile(r"\.(?!claude$|vscode$).*|node_modules|__pycache__|venv|.*\.egg-info")
+_PRIVATE = re.compile(r"^\.|\.local\.")
 _BUILT = re.compile(r"build|dist|target|out|bin|obj|vendor|coverage|htmlcov|_build|deps|site|tmp|logs?|test-results")
 _OWN_COMMIT = re.compile(
     r"(commit|cherry-pick|revert|am|rebase[^:]*(?<!start\))(?<!finish\))):? (?!fast-f)|.*Merge made"
@@ -148,7 +150,7 @@ def _ignored_sources(tree: str) -> Iterator[str]:
             continue
         if path.is_dir():
             waiting += () if _is_made_by_tools(tree, path) else path.iterdir()
-        elif _SOURCE.search(path.name) and not path.name.startswith(".") and path.stat().st_mtime >= began:
+        elif _SOURCE.search(path.name) and not _PRIVATE.search(path.name) and path.stat().st_mtime >= began:
             yield path.relative_to(tree).as_posix()
 
 

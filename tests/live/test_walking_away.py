@@ -8,7 +8,7 @@ import pytest
 from nest.rehearsal.demo_story import done, write
 from nest.rehearsal.home import NEST
 from nest.rehearsal.script import bash, together
-from tests.live.org import reported
+from tests.live.org import found, hire, reported
 
 RUN = ("run", "--name", "acme", "--objective", "Greet the world")
 PLAN = {"test": "test -e README.md", "tasks": [{"title": "Greet"}, {"title": "Wave"}, {"title": "Bow"}]}
@@ -99,3 +99,16 @@ def test_start_asks_before_any_request_and_then_begins_on_the_objective(home):
     told = home.api.of("executive")[0].text
     assert "--name acme Greet the whole world" in told and '"hosts"' in told and "A person is in" in told
     assert (shell_setting(home, "acme"), json.loads(home.consent.read_text())) == ("contained", {"contained": True})
+
+
+@needs_sandbox
+def test_the_sandboxs_own_text_leaves_a_hires_first_request_well_below_a_bare_sessions(home):
+    home.interactive("--model", "sonnet").type("A bare session.")
+    bare = home.sent(None, "A bare session.")
+    found(home, "permissions.shell=contained")
+
+    hire(home, "ann", "--model", "sonnet")
+
+    first = home.sent("ann")
+    assert len(json.dumps(first.body)) <= 0.8 * len(json.dumps(bare.body))
+    assert "keybindings-help" not in first.text and "- dataviz\n" in first.text

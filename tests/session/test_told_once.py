@@ -54,6 +54,20 @@ def test_a_virtualenv_that_comes_to_ignore_itself_is_not_taken_for_lost_work(off
     assert office.git("ls-tree", "--name-only", "main").split() == ["README.md", "a.txt"]
 
 
+def test_a_new_skill_that_git_ignores_is_not_lost_without_a_word(office):
+    (office.repo / ".git/info/exclude").write_text("/.claude\n")
+    office.init()
+    office.hire("ann")
+    folder = Path(office.member("ann").workspace.cwd, ".claude")
+    (folder / "commands").mkdir(parents=True)
+    for name in ("commands/ship.md", "settings.local.json"):
+        (folder / name).write_text("{}")
+
+    said = office.nest("report", "--status", "done", "--summary", "Added.", by="ann", code=1)
+
+    assert "would be lost: .claude/commands/ship.md." in said
+
+
 def test_the_refinery_is_shown_its_conflicts_and_is_set_up_in_spite_of_them(office):
     user_commits(office, a=LINES)
     office.init("merge.setup=! grep -q '<<<' a.txt && mkdir -p env && touch env/tool")

@@ -29,6 +29,12 @@ UNFIT_TOOLS = (
     *("EnterWorktree", "ExitWorktree", "EnterPlanMode", "ExitPlanMode", "ReportFindings", "ListAgents", "Workflow"),
     *("ScheduleWakeup", "CronCreate", "CronDelete", "CronList", "RemoteTrigger", "PushNotification"),
 )
+# Claude Code's own skills, whose descriptions would be in every request. The user's skills are left as they are.
+SKILLS = {
+    **dict.fromkeys(("update-config", "keybindings-help", "fewer-permission-prompts", "loop", "init"), "off"),
+    **dict.fromkeys(("workflow-authoring", "plugin-authoring"), "off"),
+    **dict.fromkeys(("dataviz", "claude-api", "code-review"), "name-only"),
+}
 
 
 def refuses(terms: Launch) -> str:
@@ -42,6 +48,8 @@ def _settings(launch: Launch) -> dict[str, Any]:
     settings.setdefault("env", {}).update(variables)
     settings.setdefault("permissions", {}).setdefault("allow", []).extend(launch.allow)
     settings["permissions"].setdefault("deny", []).extend(UNFIT_TOOLS)
+    settings["skillOverrides"] = SKILLS
+    settings["includeGitInstructions"] = not launch.branch  # nest commits for a hire that has a worktree
     settings["disabledMcpjsonServers"] = servers.unapproved(launch.cwd, launch.root, launch.environment)
     settings["statusLine"] = {  # for a terminal that attaches
         "type": "command",
