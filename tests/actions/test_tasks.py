@@ -105,7 +105,7 @@ def test_a_task_with_no_changes_is_finalized_at_once(office):
     office.init("merge.test=false")
     office.hire("ann")
 
-    assert "finalized" in submit(office, "ann")
+    assert "is finished, with nothing to merge" in submit(office, "ann")
     assert "ann did it" in inbox(office)
 
 
