@@ -12,7 +12,7 @@ from nest.org.state import Member, Task
 from nest.store.org import Org
 from nest.workspace import git, hooks, layout, submodules, trees, vetting
 
-_ABOUT_HOOKS = re.compile(r"hook|husky|pre-commit", re.IGNORECASE)
+_ABOUT_HOOKS = re.compile(r"\b(git|commit)[ -]?hooks?\b|husky|lefthook|pre-commit|commit-msg", re.IGNORECASE)
 
 
 def commit(org: Org, task: Task, worker: Member, summary: str) -> str:
@@ -67,9 +67,12 @@ def _ground(tree: str, base: str, landed: str) -> str:
 
 
 def _asked(org: Org, task: Task) -> str:
-    """What the task asks for. One that its owner wrote, as a follow-up is, has only what others gave that member."""
+    """What the task asks for. One that its owner wrote, as a follow-up is, has only what others gave that member.
+
+    A stranger's issue or comment asks for nothing here.
+    """
     own = [each for each in org.state.tasks.values() if each.owner == task.owner != each.author]
-    return "\n".join(org.text(each.offset) for each in ([task] if task in own else own))
+    return "\n".join(org.text(each.offset) for each in ([task] if task in own else own) if not each.source)
 
 
 def _objections(org: Org, task: Task, tree: str, ground: str, changed: dict[str, bool]) -> Iterator[str]:

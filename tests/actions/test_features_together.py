@@ -177,7 +177,7 @@ def test_a_member_cannot_ask_itself_to_change_the_hooks(office):
     office.git("commit", "-m", "Add a check")
     office.git("config", "core.hooksPath", ".husky")
     office.init()
-    office.hire("ann")
+    office.nest("hire", "--name", "ann", "--task", "Add a webhook and a React hook")
     office.nest("hire", "--name", "bob", "--task", "Speed up the pre-commit hook")
     for name, code in (("ann", 1), ("bob", 0)):
         finish(office, name, **{name: name})

@@ -200,8 +200,9 @@ def test_the_users_commits_are_kept_and_nothing_is_pushed(pair, tmp_path):
 
 
 def test_a_commit_that_the_user_makes_during_the_tests_is_tested_too(office):
-    commit = f"cd '{office.repo}' && touch mine.txt && git add mine.txt && git commit -m Mine"
-    office.init(f"merge.test=test -e mine.txt || ({commit})")
+    user = office.repo.parent / "user.sh"  # a test command that named the checkout itself would be refused
+    user.write_text(f"cd '{office.repo}' && touch mine.txt && git add mine.txt && git commit -m Mine")
+    office.init(f"merge.test=test -e mine.txt || sh '{user}'")
     office.hire("ann")
 
     finish(office, "ann", a="ann's")
