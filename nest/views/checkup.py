@@ -201,11 +201,13 @@ def _charter(cwd: str, chosen: Values) -> Charter:
 
 def before_spending(cwd: str, chosen: Values, mode: str = "") -> list[str]:
     """The quick checks of what an org's hires need. Refuses with each failure and its fix, and returns the notes."""
-    found = [*git(cwd), *_hooks(cwd), *trust(cwd)]
+    charter = _charter(cwd, chosen)
+    found = [*git(cwd), *_hooks(cwd)]
+    found += [] if charter["unattended"] else trust(cwd)  # its hires run in batch mode, which takes no trust
     if not launching.located("claude"):
         found += claude(cwd)
     if not any(finding.state == "fail" for finding in found):  # Claude Code is started only where it is trusted
-        found += [finding for _, finding in Readiness(cwd, _charter(cwd, chosen), mode).findings()]
+        found += [finding for _, finding in Readiness(cwd, charter, mode).findings()]
     if failed := [f"{finding.text}; {finding.fix}" for finding in found if finding.state == "fail"]:
         raise Refused(". And ".join(failed))
     return [f"{finding.text}; {finding.fix}" for finding in _servers(cwd)]

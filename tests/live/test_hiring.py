@@ -6,6 +6,7 @@ import pytest
 
 from nest.rehearsal.script import bash, tool
 from tests.live.org import at_rest, becomes, found, gated, hire, inbox, member, reported
+from tests.steps import results
 
 AWKWARD = "--help 'single' \"double\" $(touch x) `y` \\ \n\tnaïve 日本語 עברית \N{BIRD}\n"
 
@@ -66,7 +67,7 @@ def test_a_long_awkward_task_arrives_whole_beside_a_rule_and_a_short_brief(home,
     assert f'<objective from="human">\n{"Objective " * 2000 + AWKWARD}\n</objective>' in first.new
     brief = first.new.partition("SessionStart hook additional context:")[2].partition(" skill.")[0]
     assert 50 < len(brief.split()) < 500
-    assert home.sent("ann", "42").results == ["42"]
+    assert results(home, 1) == ["42"]
 
 
 def test_a_hire_in_a_repository_with_no_commit_writes_in_the_checkout_despite_the_worktree_guard(make_home):

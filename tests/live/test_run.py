@@ -38,7 +38,7 @@ def test_the_person_approves_a_plan_and_a_call_in_the_terminal(home):
     terminal.press("yes", "enter")
 
     assert terminal.wait() == 0
-    assert terminal.screen().count("Allow it?") == 1 and home.api.of("task-2", "42")
+    assert terminal.screen().count("Allow it?") == 1 and home.api.of("task-2")[2].results == ["42"]
     for line in ("The world is greeted.", "Landed on main: 2 Write the greeting (merged, tested)", "Cost: $0."):
         terminal.wait_for(line)
     assert home.git("show", "main:hello.txt") == "Hello"
@@ -172,5 +172,5 @@ def test_a_run_that_cannot_start_says_why_and_leaves_no_open_org(make_home):
 
     ended = home.nest(*RUN, check=False)
 
-    assert (ended.returncode, "does not trust this folder" in ended.stderr) == (1, True)
+    assert (ended.returncode, "does not trust this repository" in ended.stderr) == (1, True)
     assert home.nest("run", check=False).returncode == 2
