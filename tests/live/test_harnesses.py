@@ -240,8 +240,8 @@ def test_a_codex_member_cannot_write_outside_its_worktree_or_read_the_home(home)
     home.env["ACME_TOKEN"] = "planted-secret"
     config = home.path / ".codex/config.toml"  # the user's own settings do not widen a member's rights
     config.write_text(f'sandbox_mode = "danger-full-access"\napproval_policy = "never"\n{config.read_text()}')
-    targets = f"'{home.repo}/new' '{home.repo}/.git/nest/acme/new' own"
-    touch = f'for each in {targets}; do touch "$each"; done'  # which nest's own guard cannot read, so the sandbox must
+    # nest's own guard does not expand a variable, so only the sandbox can refuse this.
+    touch = f'repo={home.repo}; touch "$repo/new" "$repo/.git/nest/acme/new" own'
     home.api.script("ann", bash(f"{touch}; cat ~/.netrc; env; ls"), hang())
     found(home)
     hire(home, "codex")

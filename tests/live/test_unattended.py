@@ -23,7 +23,7 @@ def test_the_manuals_workflow_runs_in_a_fresh_clone_until_its_time_is_up(home):
     for name in (".gitconfig", ".claude.json", ".config/nest/consent.json"):
         (home.path / name).unlink(missing_ok=True)
     home.api.script("task-1", bash("python3 -c 'print(6 * 7)'"), together(write("hi.txt", "Hi\n"), done("Greeted.")))
-    home.api.script("task-2", hang())
+    home.api.script("task-2", then=hang())
     home.api.script("review-1", "VERDICT: pass")
 
     manual = (Path(__file__).parents[2] / "docs" / "pull-requests.md").read_text()
