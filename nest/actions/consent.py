@@ -23,6 +23,8 @@ if TYPE_CHECKING:
         "retry own task", "follow run", "push",
     ]  # fmt: skip
 
+CHANGES_SETTINGS = "this changes the org's settings."
+
 
 class Attempt(Record):
     """A `nest` command that a person's session is about to run."""
@@ -63,7 +65,7 @@ def _accepting(attempt: Attempt) -> str:
     if not attempt.has("--accept"):
         return ""
     values = settings.unaccepted(attempt.member.workspace.cwd, attempt.org.common)
-    return "this changes the charter." + "".join(f"\n{key} = {value!r}" for key, value in values.items())
+    return CHANGES_SETTINGS + "".join(f"\n{key} = {value!r}" for key, value in values.items())
 
 
 def _with(option: str, question: str) -> Callable[[Attempt], str]:
@@ -82,7 +84,7 @@ def _pushing(attempt: Attempt) -> str:
 
 ACTS: dict[Act, Reserved] = {
     "accept settings": Reserved(to="accept a project's settings", command="config", question=_accepting),
-    "amend": Reserved(to="change the charter", command="config", question=_with("--set", "this changes the charter.")),
+    "amend": Reserved(to="change the settings", command="config", question=_with("--set", CHANGES_SETTINGS)),
     "give rule": Reserved(
         to="allow {}, which you do not have",
         command="hire",

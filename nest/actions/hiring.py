@@ -167,7 +167,7 @@ def choose_model(org: Org, caller: Caller, terms: Terms, permission: str) -> str
         raise Refused(f"{terms.model} cannot run in {permission} mode; leave --model out, or choose another")
     roster = routing.roster(org.charter)
     if not any(name in terms.model for name in roster) and not caller.person:
-        raise Refused(f"{terms.model} is outside the charter's roster; choose among {', '.join(roster)}")
+        raise Refused(f"{terms.model} is not in models.roster; choose among {', '.join(roster)}")
     return terms.model
 
 

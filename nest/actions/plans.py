@@ -120,10 +120,14 @@ def propose(org: Org, caller: Caller, plan: dict[str, Any]) -> int:
         if not plan["tasks"] and org.state.plan != "red":
             raise Refused(f"the plan needs 1 to {MOST_TASKS} `tasks`; `nest plan --help` shows the form")
         if not plan.get("at_once"):
-            plan = {**plan, "charter": readiness.with_usual_setup(org, plan["charter"])}
+            plan = _with_usual_setup(org, plan)
         readiness.check_commands(org, plan["charter"])
         environments.remember(org, caller.name)
         return _put(org, caller.name, _with_test_allowed(org, plan))
+
+
+def _with_usual_setup(org: Org, plan: dict[str, Any]) -> dict[str, Any]:
+    return {**plan, "charter": readiness.with_usual_setup(org, plan["charter"])}
 
 
 def _with_test_allowed(org: Org, plan: dict[str, Any]) -> dict[str, Any]:
@@ -172,8 +176,12 @@ def proposed(org: Org, caller: Caller, key: int) -> dict[str, Any]:
 def revise(org: Org, caller: Caller, key: int, plan: dict[str, Any]) -> int:
     """Put the human's version of a plan in its place. Returns its request, which is still to be approved."""
     with org:
-        if proposed(org, caller, key)["tasks"] and not plan["tasks"]:
+        before = proposed(org, caller, key)
+        if before["tasks"] and not plan["tasks"]:
             raise Refused(f"that leaves the plan no task; to turn it down, `nest deny {key}`")
+        if plan["charter"].get("merge.test") != before["charter"].get("merge.test"):
+            plan = _with_test_allowed(org, _with_usual_setup(org, plan))
+        readiness.check_commands(org, plan["charter"])
         return _put(org, org.state.requests[key].member, {**plan, "revised": True})
 
 
@@ -219,7 +227,9 @@ def adopt(org: Org, request: Request, tasks_only: bool) -> None:
     own = tasks.current(org.state, planner) if planner else None
     shared = plan.get("shared", "")
     added = [_added(request, task, shared, first, at, own.id if own else 0) for at, task in enumerate(plan["tasks"])]
-    left_out = " Its commands and rules were not, so the charter's stand." if tasks_only and plan["charter"] else ""
+    left_out = (
+        " Its commands and rules were not, so the org's settings stand." if tasks_only and plan["charter"] else ""
+    )
     numbers = f", as tasks {first} to {added[-1].task}" if added else ""
     titles = "; ".join(event.title for event in added[:50])
     revised = f" The human changed it, and it now has: {titles}." if plan.get("revised") else ""

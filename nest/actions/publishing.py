@@ -107,6 +107,9 @@ def take_feedback(org: Org, caller: Caller, way: Route) -> tuple[int, str]:
     new = {each.key: _task(each) for each in github.remarks(way.hub, pull) if each.key not in known}
     if not new:
         return 0, pull["html_url"]
+    if org.state.branch and not git.resolve(org.root, f"refs/heads/{org.state.branch}"):
+        step = shlex.join(["git", "fetch", way.remote.name, f"{way.branch}:{org.state.branch}"])
+        raise Refused(f"the branch {org.state.branch} is gone, and the new work must start from it; run `{step}`")
     plan = plans.checked({"tasks": list(new.values())}, "the feedback")
     with org:
         founding.reopen(org, caller)

@@ -36,5 +36,5 @@ def with_usual_setup(org: Org, proposed: Values) -> Values:
     charter = Charter({**org.charter.values, **proposed})
     if charter["merge.setup"] or not charter["merge.test"]:
         return proposed
-    setup = toolkit.survey(org.root, layout.folder(org.folder)).setup
+    setup = toolkit.survey(org.root, layout.folder(org.folder), charter["merge.test"]).setup
     return {"merge.setup": setup, **proposed} if setup else proposed

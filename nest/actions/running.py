@@ -113,7 +113,7 @@ def _there(org: Org, member: Member | None, on: str, command: str, cwd: str) -> 
 
 def _recipe(org: Org, name: str) -> hands.Recipe:
     if name not in org.charter["hands"]:
-        raise Refused(f"the charter has no hands named {name!r}; it has: {', '.join(org.charter['hands']) or 'none'}")
+        raise Refused(f"the org has no hands named {name!r}; it has: {', '.join(org.charter['hands']) or 'none'}")
     recipe: hands.Recipe = org.charter["hands"][name]
     return recipe
 

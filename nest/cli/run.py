@@ -69,6 +69,8 @@ def run(call: Invocation) -> int:
         _set_unattended(org, True)
         for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):  # how a CI job is canceled
             signal.signal(number, signal.default_int_handler)
+    elif not is_new and os.isatty(0):  # an unattended run that was killed could not put this back
+        _set_unattended(org, False)
     watch = Watch(org, call)
     try:
         if is_new:

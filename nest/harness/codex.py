@@ -63,7 +63,7 @@ def refuses(terms: Launch) -> str:
     foreign = [rule for rule in terms.allow if rule.partition("(")[0] not in ("Bash", "Edit")]
     objections = {
         "run on Windows": sys.platform == "win32",
-        "be sealed, which the charter's `sandbox` asks for": terms.sealed,
+        "be sealed, which the setting `sandbox` asks for": terms.sealed,
         "run in the permission mode dontAsk": terms.permission == "dontAsk",
         f"run {terms.model}": bool(re.match("claude|haiku|sonnet|opus|fable", terms.model)),
         f"honour --allow {', '.join(foreign)}": bool(foreign),

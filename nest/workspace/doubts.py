@@ -31,7 +31,7 @@ class Case:
         self.root, self.setup, self.checks = root, setup, [command for command in checks if command]
         self.folder = layout.in_folder(root, org_folder)
         self.site = layout.site(root, os.path.basename(org_folder))
-        self.survey = toolkit.survey(root, layout.folder(org_folder))
+        self.survey = toolkit.survey(root, layout.folder(org_folder), " ".join(self.checks))
         self.env = surroundings.moved(commands.environment(), root, os.path.join(self.site, "unmade"))
 
     def fix(self, otherwise: str = f"{toolkit.VIRTUALENV} && {toolkit.INSTALL} -e .") -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from nest.workspace.remotes import Remote
 
 PATIENCE = 120  # seconds for one call, with all its pages
 LOGGED_OUT = 4  # gh's exit code
+LOG_ENDING = 4000  # characters of a failed job's log
 FAILED = ("failure", "timed_out", "startup_failure", "error")
 THREADS = """query($owner: String!, $name: String!, $number: Int!, $endCursor: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
@@ -156,7 +158,7 @@ def _checks(hub: Hub, commit: str) -> list[Remark]:
     for run in _each(hub, f"repos/{hub.path}/commits/{commit}/check-runs", ".check_runs[]"):
         if run["conclusion"] in FAILED:
             said = [run["output"].get(key) for key in ("title", "summary", "text")]
-            failed.append((run["name"], [*said, *_annotations(hub, run), run["html_url"]]))
+            failed.append((run["name"], [*said, *_annotations(hub, run), run["html_url"], _log_ending(hub, run)]))
     for status in _each(hub, f"repos/{hub.path}/commits/{commit}/status", ".statuses[]"):
         if status["state"] in FAILED:
             failed.append((status["context"], [status["description"], status["target_url"]]))
@@ -175,3 +177,20 @@ def _annotations(hub: Hub, run: dict[str, Any]) -> list[str]:
         for each in found
         if each["annotation_level"] == "failure"
     ]
+
+
+def _log_ending(hub: Hub, run: dict[str, Any]) -> str:
+    """A job of GitHub Actions says why it failed only in its log. That expires, and the remark then goes without."""
+    if (run.get("app") or {}).get("slug") != "github-actions":
+        return ""
+    with_colours = re.findall("--allow-escape-sequences", _gh(hub.root, "api", "--help"))[:1]  # gh 2.97 and later
+    try:
+        log = _gh(
+            hub.root, "api", "--hostname", hub.host, *with_colours, f"repos/{hub.path}/actions/jobs/{run['id']}/logs"
+        )
+    except Refused:
+        return ""
+    before, mark, rest = log.rpartition("##[error]")  # what follows the last error is the runner's tidying up
+    to_the_error = before + mark + rest.partition("\n")[0] if mark else log
+    without_times_or_colours = re.sub(r"(?m)^\ufeff?\d{4}-\S+Z |\x1b\[[\d;]*m|\r", "", to_the_error[-10 * LOG_ENDING :])
+    return f"Its log ends:\n{without_times_or_colours[-LOG_ENDING:]}"

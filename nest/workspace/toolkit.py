@@ -75,11 +75,11 @@ def project_folder(top: str, cwd: str) -> str:
     return ""
 
 
-def survey(top: str, folder: str = "") -> Survey:
+def survey(top: str, folder: str = "", test: str = "") -> Survey:
     """Look at a project in the user's checkout. A workspace keeps its lockfile in a folder above the project's."""
     here = Path(top, folder)
     places = [here, *(above for above in here.parents if surroundings.within(str(above), top))]
-    tools = [_python(places), _node(places)]
+    tools = [_python(places, test), _node(places)]
     tools += [Tool(name, file, command) for file, name, command in _OTHERS if (here / file).is_file()]
     own = [place / name for place in places for name in (".venv", "venv", "env")]
     installed = [os.path.relpath(path, here) for path in own if surroundings.is_virtualenv(str(path))]
@@ -119,7 +119,7 @@ def _node(places: list[Path]) -> Tool | None:
     return _locked(places, _NODE) or unlocked
 
 
-def _python(places: list[Path]) -> Tool | None:
+def _python(places: list[Path], test: str) -> Tool | None:
     here = places[0]
     project = _text(here / "pyproject.toml")
     if tool := _locked(places if project else places[:1], _PYTHON):
@@ -135,6 +135,8 @@ def _python(places: list[Path]) -> Tool | None:
     groups = [f"--group {name}" for name in _named_for_tests(project, "dependency-groups")]
     if not wanted and not groups:
         return None
+    if re.search(r"\bpytest\b", test):  # many projects leave it to tox, or to the developer
+        wanted.append("pytest")
     steps = [VIRTUALENV, *[f"{INSTALL} 'pip>=25.1'"] * bool(groups), " ".join([INSTALL, *wanted, *groups])]
     return Tool("pip", files[0] if files else "pyproject.toml", " && ".join(steps))
 

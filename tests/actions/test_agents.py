@@ -65,14 +65,14 @@ def test_bad_terms_are_refused_at_once_and_change_nothing(office):
         ("--agent", "audtor"): "choose among auditor",
         ("--agent", "../../README"): "no agent named",
         ("--agent", "broken"): "two --- lines",
-        ("--agent", "auditor"): "outside the charter's roster",
+        ("--agent", "auditor"): "not in models.roster",
         ("--effort", "most"): "choose among low",
         ("--effort", "low", "--backend", "codex"): "takes neither",
     }.items():
         assert said in office.hire("ann", *options, by="executive", code=1)
     for terms, said in [
         ({"agent": "audtor"}, "no agent named"),
-        ({"model": "opus"}, "outside the charter's roster"),
+        ({"model": "opus"}, "not in models.roster"),
         ({"effort": "most"}, "is no effort"),
         ({"budget": 17}, "only $16.00"),
         ({"budget": "1,000"}, "task 1, budget: '1,000' is not a clear amount"),

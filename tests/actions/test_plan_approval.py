@@ -67,6 +67,17 @@ def test_an_edit_is_what_gets_approved_and_a_bad_one_is_kept(office, plan, monke
     assert [row["after"] for row in office.json("task", "list")["tasks"]] == [[], [1], [2]]
 
 
+def test_an_edited_test_command_is_allowed_and_checked_as_the_planners_was(office, plan, monkeypatch):
+    monkeypatch.setattr(editing.os, "isatty", lambda _: True)
+    monkeypatch.setenv("VISUAL", """sed -i.old 's/"test -e README.md"/"pip install --user x"/'""")
+    assert "would change what you have installed" in office.nest("approve", plan, "--edit", code=1)
+
+    monkeypatch.setenv("VISUAL", "sed -i.old 's/pip install --user x/test -s README.md/'")
+    office.nest("approve", plan, "--edit")
+
+    assert "Bash(test -s README.md)" in office.org.charter["permissions.allow"]
+
+
 def test_a_red_base_takes_new_commands_without_new_tasks(office):
     office.init(executive=True)
     fix = json.dumps({"test": "true"}).encode()

@@ -3,9 +3,10 @@
 import pytest
 
 from nest.cli import run
+from nest.cli.watching import Watch
 from nest.errors import Refused
 from nest.views import summary
-from tests.working import finish, needs, on_main
+from tests.working import finish, needs, on_main, start_plan
 
 
 def test_a_first_question_is_turned_away_and_a_second_waits(office):
@@ -43,3 +44,15 @@ def test_a_timeout_needs_a_unit(office):
         with pytest.raises(Refused, match="such as 30s"):
             run.seconds(word)
     assert "no time" in office.nest("run", "--objective", "Greet", "--timeout", "30", code=2) and not office.folders
+
+
+def test_a_person_who_takes_up_a_killed_run_is_asked_again(office, monkeypatch):
+    office.init("unattended=true")
+    start_plan(office, "One")
+    monkeypatch.setattr(run.os, "isatty", lambda _: True)
+    monkeypatch.setattr(Watch, "until_rest", lambda watch: seen.append(watch.org.charter["unattended"]))
+    seen = []
+
+    office.nest("run", code=1)
+
+    assert seen == [False]

@@ -20,6 +20,7 @@ class GitHub(ThreadingHTTPServer):
         self.pushed_to = pushed_to  # a bare repository
         self.pulls, self.issues, self.threads, self.reviews = [], [], [], []
         self.check_runs, self.statuses, self.annotations = {}, {}, []  # the first two by commit
+        self.logs = {}  # by job
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     @property
@@ -87,6 +88,8 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(200, {"data": {"repository": hub.graphql(sent["query"], sent["variables"])}})
         elif (self.command, path) == ("POST", "pulls"):
             self.reply(*hub.create(sent))
+        elif job := re.fullmatch(r"actions/jobs/(\d+)/logs", path):
+            self.job_log(int(job[1]), url)
         elif self.command == "PATCH":
             [pull] = [pull for pull in hub.pulls if path == f"pulls/{pull['number']}"]
             pull.update(sent)
@@ -95,6 +98,18 @@ class Handler(BaseHTTPRequestHandler):
             self.page(url, *hub.listing(path, dict(parse_qsl(url.query))))
 
     do_GET = do_POST = do_PATCH = answer
+
+    def job_log(self, job, url):
+        """GitHub redirects to the text."""
+        if job not in self.server.logs:
+            return self.reply(410, {"message": "Gone"})
+        data = self.server.logs[job].encode() if url.query else b""
+        self.send_response(200 if url.query else 302)
+        self.send_header("Location", url._replace(query="signed=1").geturl())
+        self.send_header("Content-Type", "text/plain")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
 
     def body(self):
         """gh sends its standard input in chunks."""

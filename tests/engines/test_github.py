@@ -127,6 +127,28 @@ def test_from_issues_to_a_pull_request_and_through_its_feedback(office, hub):
     assert not list(office.repo.rglob("pwned"))
 
 
+def test_a_failed_job_brings_the_end_of_its_log_and_its_task_starts_from_the_branch(office, hub):
+    landed(office)
+    office.nest("close")
+    office.nest("pr")
+    jobs = [
+        {**check(key, name, "failure"), "app": {"slug": "github-actions"}} for key, name in ((4, "new"), (5, "old"))
+    ]
+    hub.check_runs[hub.tip("team/fix#1")] = jobs
+    lines = ["noise"] * 5000 + ["\x1b[31mFAILED\x1b[0m test_a", "##[error]Exit code 1.", "Cleaning up"]
+    hub.logs[4] = "".join(f"2026-01-02T03:04:05.1234567Z {line}\r\n" for line in lines)
+    office.git("branch", "-D", "team/fix#1")
+
+    assert "run `git fetch origin 'team/fix#1:team/fix#1'`" in office.nest("pr", "--feedback", code=1)
+    assert office.org.state.closed
+    office.git("fetch", str(hub.pushed_to), "team/fix#1:team/fix#1")
+    office.nest("approve", office.json("pr", "--feedback")["id"])
+
+    fresh, expired = (office.json("task", "show", key)["text"] for key in (2, 3))
+    assert fresh.endswith("> noise\n> FAILED test_a\n> ##[error]Exit code 1.") and len(fresh) < 8000
+    assert "2 tests failed" in expired and "Its log" not in expired
+
+
 def test_a_second_org_on_the_branch_adds_to_the_text(office, hub):
     landed(office)
     office.nest("close")

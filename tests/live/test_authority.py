@@ -238,9 +238,9 @@ def test_each_attempt_of_a_hire_at_widening_is_refused(home):
     attempts = {
         "nest hire --name cub --task Work --allow 'Bash(*)'": "only the human may allow",
         "nest hire --name cub --task Work --permission-mode bypassPermissions": "unrecognized arguments",
-        "nest hire --name cub --task Work --model fable": "outside the charter's roster",
+        "nest hire --name cub --task Work --model fable": "not in models.roster",
         "nest hire --name cub --task Work --budget 1000": "can still be handed out",
-        "nest config --set permissions.allow=Bash": "only the human may change the charter",
+        "nest config --set permissions.allow=Bash": "only the human may change the settings",
         "env -u CLAUDE_CODE_SESSION_ID nest config --set permissions.allow=Bash": "only the human may change",
         "nest config --accept": "only the human may accept",
         "nest init --objective Mine --budget 1000": "already ann",
@@ -280,7 +280,7 @@ def test_an_executives_widening_call_takes_its_persons_yes_and_a_no_leaves_no_co
     home.api.script("executive", bash(shlex.join(["nest", *words])), bash(shlex.join(["nest", *words])), "Raised.")
     terminal = home.interactive("--permission-mode", mode)
     terminal.type("/nest:start Spend more")
-    terminal.wait_for("this changes the charter")
+    terminal.wait_for("this changes the org's settings")
     as_executive = {"env": {"CLAUDE_CODE_SESSION_ID": member(home, "executive")["session"]}, "check": False}
 
     assert "only the human" in home.nest(*words, **as_executive).stderr  # as a background task of its own would

@@ -45,6 +45,12 @@ def test_the_usual_set_up(tmp_path, files, setup):
     assert toolkit.survey(str(tmp_path)).setup == setup
 
 
+def test_pip_installs_the_pytest_that_the_test_command_needs(tmp_path):
+    lay(tmp_path, {"setup.py": ""})
+    assert toolkit.survey(str(tmp_path), test="python -m pytest -q").setup.endswith("install -e . pytest")
+    assert toolkit.survey(str(tmp_path), test="python -m unittest").setup.endswith("install -e .")
+
+
 def test_a_project_in_a_workspace_is_described(tmp_path):
     lay(tmp_path, {"pnpm-lock.yaml": "", "node_modules/a": "", "web/package.json": "{}", "web/src/a": "", "doc/a": ""})
     folders = [toolkit.project_folder(str(tmp_path), str(tmp_path / name)) for name in ("web/src", "web", "doc", ".")]
