@@ -26,7 +26,8 @@ Proposing ends your turn. The human approves, and you are woken for a problem, o
 commit and test result. Finish by reporting done: your summary is the answer that the human reads."""
 WITH_PERSON = """
 Then run the `nest approve` that it prints, which asks your person, and end your turn. You are woken for a problem, \
-or at the end. Finish with a last message that says what landed and what did not."""
+or at the end. Finish with a last message that says what landed and what did not. Your other commands prompt your \
+person unless they plainly only read, so leave running the tests to nest."""
 BESIDES = """
 `nest task add TITLE --hire` adds to a running plan. `nest hire --name NAME --task 'TEXT'` hires for one side task, \
 from your HEAD; `nest task done ID` accepts its work. On an alert, run the command that it names. Do not thank or \
