@@ -150,8 +150,14 @@ def _ignored_sources(tree: str) -> Iterator[str]:
             continue
         if path.is_dir():
             waiting += () if _is_made_by_tools(tree, path) else path.iterdir()
-        elif _SOURCE.search(path.name) and not _PRIVATE.search(path.name) and path.stat().st_mtime >= began:
+        elif _SOURCE.search(path.name) and not _PRIVATE.search(path.name) and _was_written(path, began):
             yield path.relative_to(tree).as_posix()
+
+
+def _was_written(path: Path, since: float) -> bool:
+    """The sandbox's placeholders are empty."""
+    found = path.stat()
+    return found.st_size > 0 and found.st_mtime >= since
 
 
 def _is_made_by_tools(tree: str, folder: Path) -> bool:

@@ -78,7 +78,7 @@ def test_ignored_sources_and_leftovers_are_asked_about_once(office):
     commit(office, {".gitignore": "lib/\nbuild/\ngen/\n"})
     office.init("merge.setup=mkdir gen; touch gen/made.py")
     office.hire("ann")
-    lay(tree_of(office), dict.fromkeys(("app.py", "app.py.orig", "lib/util.py", "src/build/x.py", "build/x.py"), ""))
+    lay(tree_of(office), dict.fromkeys(("app.py", "app.py.orig", "lib/util.py", "src/build/x.py", "build/x.py"), "1"))
     said = refusal(office)
     assert "would be lost: lib/util.py, src/build/x.py. " in said and "would land: app.py.orig. " in said
     office.git("add", "-f", "lib/util.py", cwd=tree_of(office))

@@ -62,6 +62,7 @@ def test_a_new_skill_that_git_ignores_is_not_lost_without_a_word(office):
     (folder / "commands").mkdir(parents=True)
     for name in ("commands/ship.md", "settings.local.json"):
         (folder / name).write_text("{}")
+    (folder / "launch.json").touch()  # as the sandbox leaves it
 
     said = office.nest("report", "--status", "done", "--summary", "Added.", by="ann", code=1)
 
