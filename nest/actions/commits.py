@@ -67,9 +67,10 @@ def messages(org: Org, task: Task, worker: Member, summary: str) -> list[str]:
         subject, body, more = _parts(earlier)
         body = body if _wrapped(summary) in body else f"{body}\n\n{summary}"
     else:
-        subject, body, more = _parts(telling[0] if len(telling) == 1 and not loose else _title(org, task, summary))
-        subject = _in_style(org, task, subject, git.changed_since(space.cwd, space.base))
-        body = body or summary
+        paths = git.changed_since(space.cwd, space.base)
+        usual = _last_touches(org, task, paths) or _title(org, task, summary)
+        subject, body, more = _parts(telling[0] if len(telling) == 1 and not loose else usual)
+        subject, body = _in_style(org, task, subject, paths), body or summary
     more += [line for said in own for line in _parts(said)[2]]
     choices = [subject, *(_parts(said)[0] for said in (telling or own)[-1:]), _parts(summary)[0][:200]]
     return [_whole(org, task, each, body, more) for each in dict.fromkeys(choices) if each]
@@ -106,6 +107,14 @@ def _own_messages(org: Org, worker: Member) -> list[str]:
     return [
         git.message(org.root, commit) for commit in git.names(git.git(space.cwd, *log, f"{space.base}..HEAD", "--"))
     ]
+
+
+def _last_touches(org: Org, task: Task, paths: list[str]) -> str:
+    """Once other tasks have done the objective's work, neither it nor the executive's answer tells of this commit."""
+    if not task.is_objective or not any(other.planned for other in tasks.at(org.state, "landed")):
+        return ""
+    files = " and ".join(path.rpartition("/")[2] for path in paths) if len(paths) in (1, 2) else f"{len(paths)} files"
+    return f"Touch up {files}\n\nThis follows the tasks for: {task.title}"
 
 
 def _title(org: Org, task: Task, summary: str) -> str:

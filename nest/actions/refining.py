@@ -60,7 +60,7 @@ def _hand_over(org: Org, task: Task, refinery: Member | None, placed: events.Pla
     shown = labels.conflicts(placed.cwd)
     # After a failed run, conflicts alone would not say that keeping both sides has been tried.
     why = shown if shown and not task.submission.failed else f"The cause: {task.trouble}\n{shown}".rstrip()
-    said = f"Task {task.id} ({task.title}) by {task.owner} did not land, and is merged into your worktree. {why}"
+    said = f"Task {task.id} ({task.title}) by {task.owner} could not land. Its changes are in your worktree. {why}"
     referral = (placed, mail.notice(REFINERY, said), events.Referred(member=REFINERY, task=task.id))
     if refinery is None:
         boss = Caller(EXECUTIVE if EXECUTIVE in org.state.members else HUMAN)

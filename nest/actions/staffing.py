@@ -90,7 +90,7 @@ def _outcome(org: Org) -> str:
     if landed and test:
         runs = evidence.runs(org, max(landed, key=lambda task: task.submission.tested_at))
         printed = runs[-1].output().splitlines() if runs else []
-        ending = "\n".join([line for line in printed if line.strip()][-6:])[-600:]
+        ending = "\n".join([line[:100] for line in printed if line.strip()][-6:])
         lines.append(f"`{test[:200]}` passed on the last of those commits, so you need not run it. It ended:\n{ending}")
     elif landed:
         lines.append("There is no test command, so all of it is untested.")

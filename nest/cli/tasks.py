@@ -190,7 +190,9 @@ def plan(call: Invocation) -> None:
     turns.conclude(org, caller.name)
     said = f"The plan is request {key}. It starts when the human approves: `nest approve {key}`."
     if (planner := org.state.members.get(caller.name)) and not planner.attended:
-        said = f"The plan is request {key}, for the human. End your turn."
+        said = "The plan waits for the human. End your turn."
+    elif planner:
+        said = f"Run `nest approve {key}`, which asks your person."
     if started:
         said = "\n".join(["The plan has started:", *(f"{n:>4}  {org.state.tasks[n].title}" for n in started)])
     call.show(said, id=key, tasks=started)

@@ -85,7 +85,8 @@ def unasked(charter: Charter, rules: list[str]) -> str:
         hosts = ", ".join(charter["permissions.hosts"][:20]) or "no host"
         return (
             f"Any shell command runs unasked, in a sandbox: it writes only your worktree and $TMPDIR, reaches {hosts}, "
-            "and cannot stash, push or make a branch. Leave it only as a last resort: that waits for the absent human."
+            "and cannot stash, push or make a branch. Whatever the sandbox's own notes say, disable it only as a last "
+            "resort: that waits for the absent human."
         )
     named = ", ".join(rules[:20])[:800]
     others = f", and those that these rules cover: {named}" if rules else ""

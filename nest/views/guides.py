@@ -17,8 +17,8 @@ EOF
 Each task gets a new member in its own worktree, who sees the objective, `shared` and its `text` alone: give the \
 goal, the files and the check. `scope` (file, module, system) and `ambiguity` (low, medium, high) pick its model. \
 Tasks may share files, a changelog too: nest keeps what both add at one place, and has a member resolve other \
-conflicts. Use `after` only where a task needs another's code. `setup` runs in each new worktree, and `test` must \
-pass there before the plan starts and before each task lands. """
+conflicts. Use `after` only where a task needs another's code. `setup`, if any, runs in each new worktree, and `test` \
+must pass there before the plan starts and before each task lands. """
 CONTAINED = '"hosts": []', "Set-up has the network. Tests and members reach only `hosts`, such as a package registry."
 ASKING = '"allow": ["Bash(npm test *)"]', "`allow` lists the commands that members need; any other waits for the human."
 AS_HIRE = """

@@ -71,6 +71,10 @@ def gauge(org: Org) -> str:
     return f"{standing}{chart.mid_turn(state)} at work, {money}"
 
 
+def _named(row: dict[str, Any]) -> str:
+    return "      The executive's own changes" if row["objective"] else f"{row['id']:>4}  {row['title']}"
+
+
 def ending(result: dict[str, Any]) -> str:
     """The text for what `nest run` ends with."""
     parts = ["\n".join(f"  {line}" for line in result["answer"].strip().splitlines())]
@@ -81,7 +85,7 @@ def ending(result: dict[str, Any]) -> str:
     }
     for key, heading in headings.items():
         rows = result[key]
-        lines = [f"{row['id']:>4}  {row['title']} ({text.line(row['result'], 200)})" for row in rows]
+        lines = [f"{_named(row)} ({text.line(row['result'], 200)})" for row in rows]
         parts.append("\n".join([heading, *lines]) if rows else "")
     parts.append("\n".join(f"{name}'s unmerged work is on {ref}." for name, ref in result["saved"].items()))
     parts.append(f"Cost: {text.usd(result['spent_usd'])} of {text.usd(result['budget_usd'])}.")

@@ -53,4 +53,4 @@ def _row(task: Task) -> dict[str, Any]:
     result = task.result if task.state == "finalized" else ": ".join(filter(None, (task.state, task.result)))
     if task.stage == "carried":
         result = tasks.fate(task).removeprefix("is ")
-    return {"id": task.id, "title": task.title, "state": task.state, "result": result}
+    return {"id": task.id, "title": task.title, "state": task.state, "result": result, "objective": task.is_objective}

@@ -49,4 +49,5 @@ def _line(said: str) -> str:
 
 
 def _task(row: dict[str, Any]) -> str:
-    return f"Task {row['id']}, {_line(row['title'])} ({_line(row['result'])})"
+    name = "The objective" if row["objective"] else f"Task {row['id']}, {_line(row['title'])}"
+    return f"{name} ({_line(row['result'])})"

@@ -19,10 +19,7 @@ LONGEST_COMMAND = 600
 
 def lines(org: Org, member: Member) -> list[str]:
     changes = bool(member.workspace.branch) and not member.read_only
-    lands = (
-        "commits your changes (never what set-up made, ignored or not), queues them to be tested and merged, and "
-        * changes
-    )
+    lands = "commits your changes, leaving out what set-up made, queues them to be tested and merged, and " * changes
     asked = "the human" if member.name == REFINERY or member.supervisor == HUMAN else member.supervisor
     reporting = REPORTING.format(lands=lands, supervisor=asked)
     return [
@@ -38,7 +35,8 @@ def _place(org: Org, member: Member) -> str:
     if not member.workspace.branch:
         return ""
     setup = org.charter["merge.setup"]
-    said = "You have a git worktree of your own" + (f", where nest has run {_quoted(setup)}." if setup else ".")
+    said = "You have a git worktree of your own"
+    said += "." if setup in ("", "true") else f", where nest has run {_quoted(setup)}."
     return said + " Its .venv is first on your PATH." * (".venv" in setup)
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from nest.harness import attribution
+from nest.views import progress, result
 from nest.workspace import subjects
-from tests.working import GREEN, finish, on_main, stages, start_plan, submit, user_commits, write
+from tests.working import GREEN, finish, on_main, propose, stages, start_plan, submit, user_commits, write
 
 
 def commit(office, name, message, **files):
@@ -44,6 +45,22 @@ def test_a_task_lands_as_one_commit_in_the_repositorys_style(office):
         "Nest-Task: acme/1",
     ]
     assert log(office, "%(trailers:key=Nest-Task,valueonly)")[0] == "acme/1"
+
+
+def test_what_the_executive_changes_after_its_plan_does_not_pass_for_the_whole_objective(office):
+    office.init()
+    office.nest("hire", "--name", "executive", "--task", "Greet the world")
+    office.steward()
+    office.nest("approve", propose(office, "Add a greeting", by="executive"))
+    office.stop("executive")
+    office.steward()
+    finish(office, "task-2", a="hello")
+
+    finish(office, "executive", a="Hello")
+
+    assert [subject.lower() for subject in log(office)[:2]] == ["touch up a.txt", "add a greeting"]
+    assert "executive did it" not in office.git("log", "-1")
+    assert "2  Add a greeting" in (said := progress.ending(result.as_data(office.org, ""))) and "1  " not in said
 
 
 def test_a_members_one_real_commit_gives_the_message(office):

@@ -10,12 +10,12 @@ LINES = "\n".join(f"line {number}" for number in range(1, 21))
 
 
 def test_a_hire_knows_its_test_its_rights_and_that_nobody_is_there(office):
-    office.init("merge.test=make check", "merge.setup=true", "permissions.allow=Bash(make *)")
+    office.init("merge.test=make check", "merge.setup=test -d .", "permissions.allow=Bash(make *)")
     office.hire("ann")
 
     told = office.launches[0].brief
 
-    assert all(part in told for part in ("No person", "`make check`", "nest has run `true`", "Bash(make *)"))
+    assert all(part in told for part in ("No person", "`make check`", "nest has run `test -d .`", "Bash(make *)"))
 
 
 def test_the_executive_starts_with_its_instructions_and_the_users_tools(office):

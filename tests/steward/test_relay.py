@@ -122,7 +122,7 @@ def test_a_file_is_read_by_the_member_and_never_by_the_steward(office, tmp_path)
     office.post = Path(sessions.post_folder(office.org, office.member("executive")))
     (tmp_path / "plan.json").write_text('{"tasks": [{"title": "One"}]}')
     assert "is empty" in forged(office, {"words": ["plan", str(tmp_path / "plan.json")]})["errors"]
-    assert "The plan is request" in posted(office, "plan", str(tmp_path / "plan.json"))[1]
+    assert "The plan waits" in posted(office, "plan", str(tmp_path / "plan.json"))[1]
 
 
 def test_paths_are_relative_to_a_folder_of_the_members_own_checkout_only(office):
