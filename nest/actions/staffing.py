@@ -84,14 +84,14 @@ def _outcome(org: Org) -> str:
         lines.append("Your worktree has it all.")
     for task in sorted(planned, key=lambda task: task.stage == "landed")[:MOST_NAMED]:
         commit = (task.submission.end or task.submission.tested_commit)[:10]
-        how = task.result + ", after the refinery resolved it" * task.submission.by_refinery
+        how = task.result + ", after another member mended a conflict or a failing test" * task.submission.by_refinery
         fate = f"is commit {commit} ({how})" if task.stage == "landed" else tasks.fate(task)
         lines.append(f"Task {task.id} ({task.title}) {fate}.")
     if landed and test:
         runs = evidence.runs(org, max(landed, key=lambda task: task.submission.tested_at))
         printed = runs[-1].output().splitlines() if runs else []
         ending = "\n".join([line[:100] for line in printed if line.strip()][-6:])
-        lines.append(f"`{test[:200]}` passed on the last of those commits, so you need not run it. It ended:\n{ending}")
+        lines.append(f"`{test[:200]}` passed with all of that landed, so you need not run it. It ended:\n{ending}")
     elif landed:
         lines.append("There is no test command, so all of it is untested.")
     return "\n".join(lines)

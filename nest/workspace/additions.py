@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 import json
-import operator
 import os
 import re
 import tempfile
 import warnings
+from collections import Counter
 from pathlib import Path
 
 from nest.workspace import definitions
@@ -17,6 +17,8 @@ from nest.workspace.git import attempt, git, names
 LARGEST = 2_000_000  # bytes of a file
 _WIDTH = 41  # of a marker, so that no line of the file is taken for one
 _CONFLICT = re.compile(r"(?ms)^<{41} .*?\n(.*?)^\|{41} .*?\n(.*?)^={41}\r?\n(.*?)^>{41} .*?\n")
+_BULLET = r"[-*+] "
+_ITEM_AFTER_ITEM = re.compile(rf"(?m)^(?:{_BULLET}|[ \t]+\S).*\n(\r?\n|)(?={_BULLET})")
 
 
 def keep_both(tree: str, paths: list[str]) -> bool:
@@ -54,14 +56,21 @@ def _with_both(tree: str, path: str, *blobs: str) -> str | None:
     found = _CONFLICT.findall(marked)
     if not found or any(replaced for _, replaced, _ in found):
         return None
-    join = _under_one_heading if definitions.is_prose(path) else operator.add
-    both = _CONFLICT.sub(lambda conflict: join(conflict[1], conflict[3]), marked)
+    prose = definitions.is_prose(path)
+    gap = _gap_between_items(base) if prose else ""
+    both = _CONFLICT.sub(lambda sides: _in_prose(sides[1], sides[3], gap) if prose else sides[1] + sides[3], marked)
     if definitions.doubled(path, both, base, ours, theirs):
         return None
     return both if _parses(path, both) or not (_parses(path, ours) and _parses(path, theirs)) else None
 
 
-def _under_one_heading(ours: str, theirs: str) -> str:
+def _gap_between_items(text: str) -> str:
+    """The empty line that most of a file's lists have between their items, or ""."""
+    gaps = Counter(_ITEM_AFTER_ITEM.findall(text))
+    return gaps.most_common(1)[0][0] if gaps else ""
+
+
+def _in_prose(ours: str, theirs: str, gap: str) -> str:
     """Two tasks that each start a changelog's next section write the same heading, and the same gap after it."""
     first, second = ours.splitlines(keepends=True), theirs.splitlines(keepends=True)
     opening = len(os.path.commonprefix([first, second]))
@@ -70,7 +79,8 @@ def _under_one_heading(ours: str, theirs: str) -> str:
         return ours + theirs
     while len(first) > opening and not first[-1].strip() and not second[-1].strip():
         first.pop()
-    return "".join(first + second[opening:])
+    before, after = "".join(first), "".join(second[opening:])
+    return before + gap * bool(len(first) > opening and first[-1].strip() and re.match(_BULLET, after)) + after
 
 
 def _marked(base: str, ours: str, theirs: str) -> str:

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from nest.org.state import State
-from nest.store import log
+from nest.store import log, processes
 from nest.store.org import Org
 from nest.views.dashboard import history, transcript
 from nest.views.dashboard.moment import Moment
@@ -93,6 +93,7 @@ def test_a_name_that_is_used_again_keeps_two_histories(org, served):
     assert client.state("member=api~5")["detail"]["reports"][0]["text"] == "from the first"
 
 
+@pytest.mark.skipif(not processes.PROC, reason="without /proc, a process that has the id counts as alive")
 def test_a_dead_process_is_lost_now_but_not_in_the_past(org, served):
     org.hire("api")
     org.bind("api", pid=os.getpid(), birth="an earlier process")

@@ -91,7 +91,7 @@ class Watch:
     def running(self, name):
         """The processes that are still alive among all that have ever been the member's session."""
         known = {(e["pid"], e["birth"]) for e in self.events("bound", member=name)}
-        return [pid for pid, birth in known if processes.exists(pid, birth)]
+        return [pid for pid, birth in known if birth and processes.birth(pid) == birth]  # which no zombie has
 
     def listed(self):
         """The sessions that Claude Code itself knows to have a process."""

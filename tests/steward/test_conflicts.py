@@ -167,3 +167,16 @@ def test_two_tasks_that_each_start_the_changelogs_next_section_share_its_heading
 
     refined = "refinery" in office.org.state.members
     assert (None if refined else office.git("show", "main:changes.txt")) == kept
+
+
+def test_items_under_a_shared_heading_are_spaced_as_the_changelogs_others_are(office):
+    old = "## 1.0\n\n- one,\n  continued\n\n- two"
+    user_commits(office, changes=old)
+    office.init("merge.test=true")
+    for name in ("ann", "bob"):
+        office.hire(name)
+
+    for name in ("ann", "bob"):
+        finish(office, name, changes=f"## Next\n\n- {name}\n\n\n{old}")
+
+    assert office.git("show", "main:changes.txt") == f"## Next\n\n- ann\n\n- bob\n\n\n{old}"
