@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from nest import __version__
 from tests.store.release import RELEASES, views
 
 # What a release said wrongly of its org. 0.1.0 called work landed that was only on a manager's branch.
@@ -33,6 +34,10 @@ def test_an_org_of_a_release_opens_whole(office, version):
         return
     office.nest("task", "add", "It can still be written to")
     assert len(office.json("task", "list")["tasks"]) == len(expected["task list"]["tasks"]) + 1
+
+
+def test_this_release_has_left_an_org_for_later_ones_to_open():
+    assert (RELEASES / __version__ / "events.jsonl").exists(), "Run: python -m tests.store.release"
 
 
 def test_the_orgs_of_the_first_release_have_every_event_that_it_could_write():
