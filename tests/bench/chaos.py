@@ -121,7 +121,6 @@ class Run:
         return dict(zip(BROKEN, (set(reports) - kept, doubled, twins, self.left(), faults))), times
 
     def left(self):
-        """Claude Code's service and its spare session are its own."""
         ours = [command for command in self.home.processes().values() if re.match(r"\S*(python|sleep|sh\b)", command)]
         listed = [row for row in self.org.listed() if row["sessionId"] in self.org.state.sessions]
         return [*ours, *listed, *(pid for name in TEAMS for pid in self.org.running(name))]

@@ -31,7 +31,7 @@ def figures():
             options = [word for setting in (*settings, "gates.done=true") for word in ("--set", setting)]
             home.nest("init", "--name", org, "--objective", "Greet the world", *options)
         seconds = {"with": [], "without": []}
-        for turn in range(PAIRS + 1):  # the first starts Claude Code's background service, and is left out
+        for turn in range(PAIRS + 1):  # the first finds every cache cold, and is left out
             for org in seconds:
                 seconds[org].append(first_request(home, org, f"{org}-{turn}"))
                 home.nest("retire", f"{org}-{turn}", "--org", org, "--force")

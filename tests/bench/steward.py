@@ -1,4 +1,4 @@
-"""What watching costs: the steward's CPU and memory while hires wait on a slow model, and how fast faults show."""
+"""What watching costs: the steward and the keepers while hires wait on a slow model, and how fast faults show."""
 
 import os
 import time
@@ -20,10 +20,12 @@ def cpu_seconds(pid):
 
 
 def megabytes(pid):
-    """At its largest, with the shell that stands by to replace it."""
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    sizes = [Path(f"/proc/{each}/status").read_text().partition("VmHWM:")[2].split()[0] for each in (pid, *children)]
-    return sum(map(int, sizes)) / 1024
+    """At its largest."""
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def children(pid):
+    return {int(child) for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()}
 
 
 def figures():
@@ -35,11 +37,18 @@ def figures():
             home.sent(name)
         time.sleep(loop.DROWSY + 2)
         steward = org.steward()
-        before = cpu_seconds(steward)
+        keepers = [pid for pid, command in home.processes().items() if "keep.py" in command]
+        assert len(keepers) == MEMBERS
+        standby = children(steward) - set(keepers)  # the shell that replaces a killed steward
+        before = {pid: cpu_seconds(pid) for pid in (steward, *keepers)}
         time.sleep(SECONDS)
-        share = (cpu_seconds(steward) - before) / SECONDS
-        yield Figure(f"idle steward, {MEMBERS} members mid-turn: share of a core", 100 * share, 1, "%")
-        yield Figure("idle steward: memory", megabytes(steward), 30, "MB")
+        share = {pid: 100 * (cpu_seconds(pid) - then) / SECONDS for pid, then in before.items()}
+        yield Figure(f"idle steward, {MEMBERS} members mid-turn: share of a core", share[steward], 1, "%")
+        yield Figure("idle steward: memory", sum(map(megabytes, (steward, *standby))), 30, "MB")
+        yield Figure("a hire's keeper: share of a core", max(share[pid] for pid in keepers), unit="%")
+        yield Figure("a hire's keeper: memory", max(map(megabytes, keepers)), unit="MB")
+        sessions = [session for pid in keepers for session in children(pid)]
+        yield Figure("the session that it keeps: memory", max(map(megabytes, sessions)), unit="MB")
 
         for mode in ("bg", "batch"):
             home.api.script(mode, then=fails(400, "invalid_request_error", "Your credit balance is too low."))
