@@ -8,6 +8,7 @@ from nest.rehearsal.home import Home
 from nest.rehearsal.install import pinned_claude
 from nest.rehearsal.script import hang
 from nest.steward import loop
+from nest.store import processes
 from tests.bench.measure import Figure
 from tests.live.watch import Watch, fails
 
@@ -24,10 +25,6 @@ def megabytes(pid):
     return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def children(pid):
-    return {int(child) for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()}
-
-
 def figures():
     with Home(pinned_claude()) as home:
         org, names = Watch(home, "limits.max_concurrent=8"), [f"m{count}" for count in range(MEMBERS)]
@@ -39,7 +36,7 @@ def figures():
         steward = org.steward()
         keepers = [pid for pid, command in home.processes().items() if "keep.py" in command]
         assert len(keepers) == MEMBERS
-        standby = children(steward) - set(keepers)  # the shell that replaces a killed steward
+        standby = set(processes.children(steward)) - set(keepers)  # the shell that replaces a killed steward
         before = {pid: cpu_seconds(pid) for pid in (steward, *keepers)}
         time.sleep(SECONDS)
         share = {pid: 100 * (cpu_seconds(pid) - then) / SECONDS for pid, then in before.items()}
@@ -47,7 +44,7 @@ def figures():
         yield Figure("idle steward: memory", sum(map(megabytes, (steward, *standby))), 30, "MB")
         yield Figure("a hire's keeper: share of a core", max(share[pid] for pid in keepers), unit="%")
         yield Figure("a hire's keeper: memory", max(map(megabytes, keepers)), unit="MB")
-        sessions = [session for pid in keepers for session in children(pid)]
+        sessions = [session for pid in keepers for session in processes.children(pid)]
         yield Figure("the session that it keeps: memory", max(map(megabytes, sessions)), unit="MB")
 
         for mode in ("bg", "batch"):

@@ -13,6 +13,7 @@ import pytest
 
 from nest.rehearsal.home import Home
 from nest.rehearsal.install import pinned_claude
+from nest.store import processes
 
 RECIPES = Path(__file__).parents[2] / "docs" / "recipes"
 
@@ -53,9 +54,8 @@ class Server:
 
     def kill(self):
         if self.process.poll() is None:
-            pid = self.process.pid
-            for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-                os.kill(int(child), signal.SIGKILL)
+            for child in processes.children(self.process.pid):
+                os.kill(child, signal.SIGKILL)
             self.process.wait()
 
 

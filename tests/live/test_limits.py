@@ -236,7 +236,7 @@ def test_a_hire_carries_on_by_itself_when_the_person_who_attached_leaves_mid_tur
     assert "in use elsewhere" in home.nest("attach", "ann", check=False).stderr
 
     terminal.process.send_signal(signal.SIGHUP)
-    home.until(lambda: terminal.process.poll() is not None)  # reaps it, as a shell would
+    terminal.wait()  # reaps it, as a shell would
 
     org.human_gets("Finished alone.")
     assert home.sent("ann", SECRET).session == session
