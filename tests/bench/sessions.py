@@ -8,7 +8,7 @@ from nest.rehearsal.home import Home
 from nest.rehearsal.install import pinned_claude
 from nest.rehearsal.script import bash, tool
 from tests.bench.measure import NEST, Figure
-from tests.live.org import at_rest, becomes, found
+from tests.live.org import after_the_hire, at_rest, becomes, found
 
 ROUNDS, HIRES = 30, 15
 
@@ -90,7 +90,7 @@ def _text():
     with Home(pinned_claude()) as home:
         found(home)
         home.api.script("boss", bash("ls"), bash("nest hire --name ann --task Work"), "Waiting.")
-        home.api.script("ann", "RESULT")
+        home.api.script("ann", after_the_hire(home, "RESULT"))
         home.nest("hire", "--name", "boss", "--task", "Work")
         report = home.sent("boss", "RESULT").new
         at_rest(home)

@@ -2,7 +2,7 @@
 
 import threading
 
-from nest.rehearsal.script import hold
+from nest.rehearsal.script import hold, resolve
 
 
 def found(home, *settings):
@@ -45,3 +45,16 @@ def gated(step):
     """A step that waits, and the function that lets it go."""
     gate = threading.Event()
     return hold(gate, step), gate.set
+
+
+def after_the_hire(home, step):
+    """A hire's step, held until its hirer has been sent the result of `nest hire`.
+
+    A quicker report would come with that result, a step before the hirer's script expects it.
+    """
+
+    def reply(request):
+        home.until(lambda: any(f"Hired {request.member} " in sent.new for sent in home.api.requests))
+        return resolve(step, request)
+
+    return reply

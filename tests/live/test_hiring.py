@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from nest.rehearsal.script import bash, tool
-from tests.live.org import at_rest, becomes, found, gated, hire, inbox, member, reported
+from tests.live.org import after_the_hire, at_rest, becomes, found, gated, hire, inbox, member, reported
 from tests.steps import results
 
 AWKWARD = "--help 'single' \"double\" $(touch x) `y` \\ \n\tnaïve 日本語 עברית \N{BIRD}\n"
@@ -42,7 +42,7 @@ def test_hires_three_deep_get_hooks_and_the_permission_mode_with_no_plugin_insta
     found(home, "permissions.mode=default")
     home.api.script("top", bash(f"nest hire --name lead --task Lead --mode {mode}"), "Waiting.", "Top has it.")
     home.api.script("lead", bash(f"nest hire --name digger --task Dig --mode {mode}"), "Waiting.", "Lead has it.")
-    home.api.script("digger", bash("nest hire --name deeper --task Dig"), "Digger has it.")
+    home.api.script("digger", bash("nest hire --name deeper --task Dig"), after_the_hire(home, "Digger has it."))
 
     hire(home, "top", "--mode", mode)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from nest.rehearsal.script import bash
+from tests.live.org import after_the_hire
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -60,7 +61,7 @@ def hires_from_a_terminal(home, nest):
 
 def hires_from_a_session(home):
     home.api.script("executive", bash("nest hire --name bob --task 'Find the question'"), "Waiting.", "Bob knows.")
-    home.api.script("bob", "Six times seven.")
+    home.api.script("bob", after_the_hire(home, "Six times seven."))
     terminal = home.interactive("--permission-mode", "acceptEdits")
     terminal.type("/nest:start Find the question")
     home.sent("executive", "Six times seven.")

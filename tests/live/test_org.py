@@ -5,14 +5,14 @@ import re
 
 from nest.rehearsal.home import NEST, PLUGIN
 from nest.rehearsal.script import bash
-from tests.live.org import at_rest, becomes, found, gated, hire, inbox, member, reported
+from tests.live.org import after_the_hire, at_rest, becomes, found, gated, hire, inbox, member, reported
 
 
 def test_a_result_travels_up_two_levels_with_no_keystroke(home):
     home.install_plugin()
     home.api.script("executive", bash("nest hire --name lead --task 'Find the answer'"), "Waiting.", "It is 42.")
     home.api.script("lead", bash("nest hire --name digger --task 'Dig for it'"), "Waiting.", "My digger found 42.")
-    home.api.script("digger", "The answer is 42.")
+    home.api.script("digger", after_the_hire(home, "The answer is 42."))
     terminal = home.interactive("--permission-mode", "acceptEdits")
 
     terminal.type("/nest:start Answer the question")
@@ -131,7 +131,7 @@ def test_a_long_report_is_cut_with_a_command_that_reads_the_rest(home):
 
     found(home)
     home.api.script("boss", bash("nest hire --name ann --task Greet"), "Waiting.", read_the_rest)
-    home.api.script("ann", "START " + "\N{BIRD}" * 6000 + " END")
+    home.api.script("ann", after_the_hire(home, "START " + "\N{BIRD}" * 6000 + " END"))
     hire(home, "boss")
 
     cut = home.sent("boss", "START")

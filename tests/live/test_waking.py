@@ -9,7 +9,7 @@ import pytest
 
 from nest.harness import WAKE
 from nest.rehearsal.script import bash, hold
-from tests.live.org import at_rest, becomes, found, gated, hire, inbox, member, reported
+from tests.live.org import after_the_hire, at_rest, becomes, found, gated, hire, inbox, member, reported
 from tests.live.watch import Watch
 
 PAST_THE_WAKE_LIMIT = 12
@@ -99,7 +99,7 @@ def test_thanks_do_not_ping_pong(home):
 
     found(home)
     home.api.script("boss", bash("nest hire --name ann --task Greet"), "Waiting.", then=thanks("ann"))
-    home.api.script("ann", "Hello.", then="You are welcome.")
+    home.api.script("ann", after_the_hire(home, "Hello."), then="You are welcome.")
     hire(home, "boss")
     home.sent("ann", "Thanks!")
 
